@@ -1,0 +1,11 @@
+"""Certified Bayesian fits of the proton's parton distributions."""
+
+import os
+
+__version__ = "0.1.0"
+
+# A fit uses one thread: threaded sums are not reproducible, and Snakemake fills the cores.
+for _pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "PJRT_NPROC"):
+    os.environ[_pool] = "1"
+os.environ["JAX_ENABLE_X64"] = "1"
+os.environ["GFORTRAN_UNBUFFERED_PRECONNECTED"] = "y"  # or hoppet's banners cannot be silenced

@@ -1,0 +1,1 @@
+"""Measurements, their cuts and their covariance."""

@@ -1,0 +1,71 @@
+"""One experiment's points and uncertainties, whatever their source."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import read_arrays, write_arrays
+
+MOST_POINTS = 20_000
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Uncertainties are absolute. Sources with the same name are one source, in any dataset."""
+
+    name: str
+    observable: str  # empty if only an FK table says what was measured
+    x: np.ndarray
+    q2: np.ndarray
+    y: np.ndarray
+    value: np.ndarray
+    independent: np.ndarray  # [point, (additive, multiplicative)], each summed in quadrature
+    sources: list[str]
+    multiplicative: np.ndarray  # [source]
+    shifts: np.ndarray  # [point, source]
+    covariance: np.ndarray  # [point, point], used as it is; empty if there is none
+    kept: np.ndarray  # [uncut point]
+
+    def __len__(self) -> int:
+        return len(self.value)
+
+    def cut(self, q2_min: float, w2_min: float) -> "Dataset":
+        """The points with Q² and Q²(1 - x)/x above these values."""
+        keep = (self.q2 > q2_min) & (self.q2 * (1 - self.x) / self.x > w2_min)
+        if not keep.any():
+            raise InputError(
+                f"dataset {self.name}: the cuts Q² > {q2_min:g} and Q²(1-x)/x > {w2_min:g}"
+                f" leave none of its {len(self)} points"
+            )
+        kept = self.kept.copy()
+        kept[kept] = keep
+        columns = ("x", "q2", "y", "value", "independent", "shifts")
+        dense = self.covariance
+        return replace(
+            self,
+            **{column: getattr(self, column)[keep] for column in columns},
+            covariance=dense[np.ix_(keep, keep)] if dense.size and not keep.all() else dense,
+            kept=kept,
+        )
+
+
+def save_datasets(path: Path, datasets: list[Dataset]) -> None:
+    """Write datasets to one file."""
+    arrays, labels = {}, []
+    for i, dataset in enumerate(datasets):
+        fields = dict(vars(dataset))
+        labels.append({key: fields.pop(key) for key in ("name", "observable", "sources")})
+        arrays |= {f"{i}.{key}": array for key, array in fields.items()}
+    write_arrays(path, arrays, {"datasets": labels})
+
+
+def load_datasets(path: Path) -> list[Dataset]:
+    """Read what `save_datasets` wrote."""
+    stored = read_arrays(path)
+    datasets = []
+    for i, labels in enumerate(stored["datasets"]):
+        arrays = {k.partition(".")[2]: v for k, v in stored.items() if k.startswith(f"{i}.")}
+        datasets.append(Dataset(**labels, **arrays))
+    return datasets

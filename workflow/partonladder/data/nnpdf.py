@@ -1,0 +1,91 @@
+"""The deep-inelastic measurements curated in the nnpdf-data package."""
+
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from ..errors import unknown
+from .dataset import Dataset
+
+# What each dataset measures. An empty name means that the theory must come from an FK table.
+OBSERVABLES = {
+    "SLAC_NC_NOTFIXED_P_EM-F2": "f2_proton",
+    "SLAC_NC_NOTFIXED_D_EM-F2": "f2_deuteron",
+    "BCDMS_NC_NOTFIXED_P_EM-F2": "f2_proton",
+    "BCDMS_NC_NOTFIXED_D_EM-F2": "f2_deuteron",
+    "BCDMS_NC_NOTFIXED_P_EM-F2-HEPDATA": "f2_proton",
+    "BCDMS_NC_NOTFIXED_D_EM-F2-HEPDATA": "f2_deuteron",
+    "NMC_NC_NOTFIXED_P_EM-F2-HEPDATA": "f2_proton",
+    "NMC_NC_NOTFIXED_D_EM-F2-HEPDATA": "f2_deuteron",
+    "NMC_NC_NOTFIXED_EM-F2": "f2_deuteron_over_proton",
+    "NMC_NC_NOTFIXED_P_EM-SIGMARED": "photon_exchange_proton",
+    "HERA_NC_225GEV_EP-SIGMARED": "nc_positron",
+    "HERA_NC_251GEV_EP-SIGMARED": "nc_positron",
+    "HERA_NC_300GEV_EP-SIGMARED": "nc_positron",
+    "HERA_NC_318GEV_EP-SIGMARED": "nc_positron",
+    "HERA_NC_318GEV_EM-SIGMARED": "nc_electron",
+    "HERA_CC_318GEV_EP-SIGMARED": "cc_positron",
+    "HERA_CC_318GEV_EM-SIGMARED": "cc_electron",
+    "CHORUS_CC_NOTFIXED_PB_NU-SIGMARED": "neutrino_lead",
+    "CHORUS_CC_NOTFIXED_PB_NB-SIGMARED": "antineutrino_lead",
+    "HERA_NC_318GEV_EAVG_CHARM-SIGMARED": "",
+    "HERA_NC_318GEV_EAVG_BOTTOM-SIGMARED": "",
+    "EMC_NC_250GEV_EM-F2C": "",
+    "NUTEV_CC_NOTFIXED_FE_NU-SIGMARED": "",
+    "NUTEV_CC_NOTFIXED_FE_NB-SIGMARED": "",
+}
+
+
+def _metadata_file(name: str) -> Path:
+    folder = Path(str(distribution("nnpdf_data").locate_file("nnpdf_data/commondata")))
+    return folder / name.rpartition("_")[0] / "metadata.yaml"
+
+
+@cache
+def check_name(name: str, variant: str | None) -> None:
+    """Refuse a dataset or variant that does not exist, without loading it."""
+    if name not in OBSERVABLES:
+        raise unknown("dataset", name, OBSERVABLES)
+    listed = yaml.safe_load(_metadata_file(name).read_bytes())["implemented_observables"]
+    (entry,) = (e for e in listed if e["observable_name"] == name.rpartition("_")[2])
+    variants = entry.get("variants", {})
+    if variant not in variants and (variant or not entry["data_uncertainties"]):
+        raise unknown(f"variant of {name}:", variant, variants)
+
+
+def load_nnpdf(name: str, variant: str | None, label: str | None = None) -> Dataset:
+    """A dataset before cuts."""
+    from nnpdf_data.commondataparser import parse_new_metadata  # slow, and rarely needed
+
+    check_name(name, variant)
+    label = label or name
+    metadata = parse_new_metadata(_metadata_file(name), name.rpartition("_")[2], variant=variant)
+    kinematics = metadata.load_kinematics().xs("mid", axis=1, level=1)
+    uncertainties = metadata.load_uncertainties()
+    sizes = np.nan_to_num(uncertainties.to_numpy())
+    kind = uncertainties.columns.get_level_values("type")
+    multiplicative = np.asarray(uncertainties.columns.get_level_values("treatment") == "MULT")
+    independent = kind.isin(["UNCORR", "THEORYUNCORR"])
+    correlated = np.flatnonzero(~independent & (kind != "SKIP"))
+    private = kind.isin(["CORR", "THEORYCORR"])
+    value = metadata.load_data_central()["data"].to_numpy(float)
+    # NMC's metadata calls this column sqrts, but it holds y.
+    y = next((kinematics[key] for key in ("y", "sqrts") if key in kinematics), value * np.nan)
+    groups = (independent & ~multiplicative, independent & multiplicative)
+    return Dataset(
+        name=label,
+        observable=OBSERVABLES[name],
+        x=kinematics["x"].to_numpy(float),
+        q2=kinematics["Q2"].to_numpy(float),
+        y=np.asarray(y, float),
+        value=value,
+        independent=np.column_stack([np.linalg.norm(sizes[:, g], axis=1) for g in groups]),
+        sources=[f"{label}:{i}" if private[i] else kind[i] for i in correlated],
+        multiplicative=multiplicative[correlated],
+        shifts=sizes[:, correlated],
+        covariance=np.empty((0, 0)),
+        kept=np.ones(len(value), bool),
+    )

@@ -1,0 +1,62 @@
+"""What a parametrization must provide, and helpers for its sum rules."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from ..theory.fk import FLAVOURS
+
+Parameters = Mapping[str, Any]
+Flavours = dict[str, Any]
+
+
+class Form:
+    """A parametrization. Its constructor's arguments are the model's `options` in the config."""
+
+    prior: Mapping[str, Any]
+    """Each parameter's default prior, spelt as in the config."""
+
+    sum_rules: tuple[str, ...] = ("valence", "momentum")
+    """The sum rules that it claims to obey. They are checked."""
+
+    files: tuple[Path, ...] = ()
+    """The files that it reads, so that changing one re-certifies it."""
+
+    def xf(self, x: np.ndarray, p: Parameters) -> Flavours:
+        """x·f at q0 for g, u, ubar, d, dbar, s, sbar and, if it has charm, c and cbar."""
+        raise NotImplementedError
+
+
+def stacked(flavours: Flavours) -> Array:
+    """[flavour, x] in the order of FLAVOURS."""
+    return jnp.stack([flavours.get(name, jnp.zeros_like(flavours["g"])) for name in FLAVOURS])
+
+
+def quarks(*, g: Any, uv: Any, dv: Any, ubar: Any, dbar: Any, s: Any, sbar: Any = None) -> Flavours:
+    """All flavours, from valence and sea. sbar is s unless it is given."""
+    strange = {"s": s, "sbar": s if sbar is None else sbar}
+    return {"g": g, "u": uv + ubar, "ubar": ubar, "d": dv + dbar, "dbar": dbar} | strange
+
+
+def _tanh_sinh(step: float, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+    t = np.arange(low, high, step)
+    x = 1 / (1 + np.exp(-np.pi * np.sinh(t)))
+    return x, step * np.pi * np.cosh(t) * x * (1 - x)
+
+
+# Nodes crowd at both ends, so powers of x and 1 - x integrate to about 1e-6.
+_X, _DX = _tanh_sinh(1 / 6, -3.6, 1.9)
+
+
+def momentum(xf: Callable[[np.ndarray], Any]) -> Array:
+    """∫ x f dx, for any function that returns x·f."""
+    return jnp.dot(xf(_X), _DX)
+
+
+def number(xf: Callable[[np.ndarray], Any]) -> Array:
+    """∫ f dx, for a function that returns x·f and falls at least as x^0.25 towards x = 0."""
+    return jnp.dot(xf(_X), _DX / _X)

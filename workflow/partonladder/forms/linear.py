@@ -1,0 +1,45 @@
+"""A central PDF plus a weighted sum of basis PDFs, read from a file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import jax.numpy as jnp
+import numpy as np
+
+from ..theory.fk import FLAVOURS, PIDS
+from .form import Flavours, Form, Parameters
+from .priors import Normal
+
+
+@dataclass
+class Linear(Form):
+    """`file` is a .npz with x [node], pids [flavour] and xf [1 + parameter, flavour, node].
+
+    Curves are cubic splines in ln x, constant below the first node and zero above the last.
+    """
+
+    file: Path
+    sum_rules: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.files = (Path(self.file),)
+        with np.load(self.file) as stored:
+            self._x, pids, self._xf = stored["x"], stored["pids"].tolist(), stored["xf"]
+        if not set(pids) <= set(PIDS) or len(set(pids)) < len(pids):
+            raise ValueError(f"{self.file}: pids must be distinct, and among {PIDS}")
+        if self._xf.shape[1:] != (len(pids), len(self._x)) or len(self._xf) < 2:
+            raise ValueError(f"{self.file}: xf must have the shape (1 + parameters, pids, x)")
+        if (np.diff([0, *self._x]) <= 0).any() or self._x[-1] > 1:
+            raise ValueError(f"{self.file}: x must increase, between 0 and 1")
+        self._names = [FLAVOURS[PIDS.index(pid)] for pid in pids]
+        # Each basis PDF is taken to be a one-standard-deviation shift.
+        self.prior = {f"w{i}": Normal(0, 1) for i in range(1, len(self._xf))}
+
+    def xf(self, x: np.ndarray, p: Parameters) -> Flavours:
+        """x·f at q0."""
+        from scipy.interpolate import CubicSpline  # slow to import
+
+        spline = CubicSpline(np.log(self._x), self._xf, axis=2)
+        basis = spline(np.log(np.maximum(x, self._x[0]))) * (x <= self._x[-1])
+        total = jnp.tensordot(jnp.asarray([1.0, *(p[name] for name in self.prior)]), basis, 1)
+        return dict(zip(self._names, total, strict=True))

@@ -1,0 +1,104 @@
+"""A form with its prior, and its predictions for one problem."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ..forms.form import Form, stacked
+from ..forms.priors import Normal, Prior
+from ..theory.fk import FLAVOURS
+from .problem import Problem
+
+BATCH = 256  # fixed, so that XLA compiles once and gives the same bits for any number of points
+
+
+def higher_twist_prior(nodes: int, sd: float) -> dict[str, Normal]:
+    """The parameters H(x) at each node, in GeV²."""
+    return {f"ht_{target}_{i + 1}": Normal(0.0, sd) for target in "pd" for i in range(nodes)}
+
+
+def in_batches(function: Callable[[jax.Array], jax.Array]) -> Callable[[np.ndarray], np.ndarray]:
+    """Compile a function of one point with XLA, for any number of points."""
+    compiled = jax.jit(jax.vmap(function))
+
+    def run(z: np.ndarray) -> np.ndarray:
+        padded = np.resize(z, (-(-len(z) // BATCH), BATCH, z.shape[1]))
+        return np.concatenate([np.asarray(compiled(batch)) for batch in padded])[: len(z)]
+
+    return run
+
+
+@dataclass(frozen=True)
+class Positivity:
+    """Linear functions of x·f that the prior requires to be positive."""
+
+    x: np.ndarray
+    weights: np.ndarray  # [constraint, flavour, node]
+
+    @classmethod
+    def of_flavours(cls, flavours: Sequence[str], x: Sequence[float]) -> "Positivity":
+        """These flavours at q0, at each x."""
+        chosen = np.eye(len(FLAVOURS))[[FLAVOURS.index(name) for name in flavours]]
+        weights = np.einsum("af,bn->abfn", chosen, np.eye(len(x)))
+        return cls(np.array(x), weights.reshape(-1, len(FLAVOURS), len(x)))
+
+
+@dataclass(frozen=True)
+class Model:
+    """Plain JAX and uncompressed tables: slow, and independent of the sampler's fast path."""
+
+    form: Form
+    prior: Prior
+    problem: Problem
+    positivity: Sequence[Positivity] = ()
+
+    @property
+    def dimension(self) -> int:
+        """The number of free parameters."""
+        return len(self.prior.free)
+
+    def xf(self, x: np.ndarray, p: dict[str, Any]) -> jax.Array:
+        """x·f [flavour, x] at q0, for named parameters."""
+        return stacked(self.form.xf(x, p))
+
+    def nuisance(self, p: dict[str, Any]) -> jax.Array:
+        """The higher-twist parameters."""
+        names = higher_twist_prior(len(self.problem.higher_twist_nodes), 1.0)
+        return jnp.asarray([p[name] for name in names], float)
+
+    def constraints(self, p: dict[str, Any]) -> jax.Array:
+        """The numbers that must be positive."""
+        parts = [jnp.tensordot(c.weights, self.xf(c.x, p)) for c in self.positivity]
+        return jnp.concatenate([jnp.zeros(0), *parts])
+
+    @cached_property
+    def probe_x(self) -> np.ndarray:
+        """Where coverage is probed: 120 points within the reach of the data."""
+        return np.geomspace(*self.problem.x_range, 120)
+
+    @cached_property
+    def _evaluate(self) -> Callable[[np.ndarray], np.ndarray]:
+        x = np.r_[self.probe_x, self.problem.theory.x]
+
+        def one(theta: jax.Array) -> jax.Array:
+            p = dict(zip(self.prior.free, theta, strict=True)) | self.prior.fixed
+            return jnp.concatenate([self.nuisance(p), self.xf(x, p).ravel()])
+
+        return in_batches(one)
+
+    def evaluate(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """x·f [draw, flavour, probe] and the predictions [draw, point], for free parameters."""
+        design = self.problem.higher_twist
+        nuisance, xf = np.split(self._evaluate(theta), [design.shape[1]], axis=1)
+        probed, nodes = np.split(xf.reshape(len(xf), len(FLAVOURS), -1), [len(self.probe_x)], 2)
+        return probed, self.problem.theory.predict(nodes) + nuisance @ design.T
+
+    def curves(self, x: np.ndarray, theta: np.ndarray) -> np.ndarray:
+        """x·f [draw, flavour, x] at q0."""
+        free, fixed = self.prior.free, self.prior.fixed
+        return in_batches(lambda t: self.xf(x, dict(zip(free, t, strict=True)) | fixed))(theta)

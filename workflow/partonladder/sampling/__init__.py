@@ -1,0 +1,1 @@
+"""Nested sampling with dynesty, driving a compiled kernel."""

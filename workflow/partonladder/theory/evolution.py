@@ -1,0 +1,122 @@
+"""NNLO DGLAP evolution with hoppet (Salam and Rojo, arXiv:0804.3755)."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import hoppet
+import numpy as np
+
+from .fk import FLAVOURS
+
+Z_MASS, W_MASS = 91.1876, 80.398
+PARTONS = ("tbar", "bbar", *FLAVOURS, "b", "t")  # hoppet's order
+X_STRETCH = 3.0  # nodes are spaced in ln(1/x) + X_STRETCH (1 - x)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Scales and pole masses in GeV. Four flavours are active at q0."""
+
+    q0: float = 1.65
+    alpha_s: float = 0.118
+    alpha_s_scale: float = 91.2
+    masses: tuple[float, float, float] = (1.51, 4.92, 172.5)
+    target_mass: float = 0.938
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """hoppet's Fortran prints its banners straight to the process's output."""
+    kept = {stream: os.dup(stream) for stream in (1, 2)}
+    try:
+        with open(os.devnull, "w") as nowhere:
+            for stream in kept:
+                os.dup2(nowhere.fileno(), stream)
+        yield
+    finally:
+        for stream, original in kept.items():
+            os.dup2(original, stream)
+            os.close(original)
+
+
+def start(
+    settings: Settings, x_min: float, q_max: float, *, structure_functions: bool = False
+) -> None:
+    """Prepare hoppet, which holds one global state, for x >= x_min and q0 <= Q <= q_max."""
+    with _quietly():
+        hoppet.SetExactDGLAP(True, True)
+        hoppet.SetPoleMassVFN(*settings.masses)
+        y_max, dy = np.ceil(np.log(1 / x_min) + 0.5), 0.1
+        q_range = (settings.q0 * 0.999, max(q_max, 2 * settings.q0) * 1.1)
+        hoppet.StartExtended(y_max, dy, *q_range, dy / 4, 3, -6, hoppet.factscheme_MSbar)
+        if structure_functions:
+            hoppet.StartStrFctExtended(3, -5, hoppet.scale_choice_Q, Z_MASS, True, W_MASS, Z_MASS)
+        hoppet.PreEvolve(settings.alpha_s, settings.alpha_s_scale, 3, 1.0, settings.q0)
+
+
+def evolve(xf: Callable[[np.ndarray], np.ndarray]) -> None:
+    """Evolve x·f [flavour, x], given at q0. hoppet asks for one x at a time, so ask it which."""
+    asked: list[float] = []
+
+    def note(x: float, _: float) -> list[float]:
+        asked.append(x)
+        return [0.0] * len(PARTONS)
+
+    hoppet.CachedEvolve(note)
+    x = np.array(asked)
+    values = np.zeros((len(PARTONS), len(x)))
+    values[2:-2, x < 1] = xf(x[x < 1])
+    table = dict(zip(asked, values.T.tolist(), strict=True))
+    hoppet.CachedEvolve(lambda x, _: table[x])
+
+
+def evolved(x: np.ndarray, q: np.ndarray) -> np.ndarray:
+    """x·f [parton, x, Q] of the PDF last evolved."""
+    return np.array([[hoppet.Eval(a, b) for b in q.tolist()] for a in x.tolist()]).transpose(2, 0, 1)
+
+
+def alpha_s(q: np.ndarray) -> np.ndarray:
+    """The running coupling."""
+    return np.array([hoppet.AlphaS(scale) for scale in q.tolist()])
+
+
+class Interpolation:
+    """One polynomial through Chebyshev nodes, with x·f = 0 at x = 1.
+
+    For smooth PDFs it converges exponentially, so it needs few nodes.
+    """
+
+    def __init__(self, x_min: float, nodes: int | None = None) -> None:
+        span = float(self._stretched(np.array(x_min)))
+        n = nodes or int(12 + 1.8 * span)
+        self._t = span * (1 + np.cos(np.pi * np.arange(n + 1) / n)) / 2
+        y = self._t[:-1].copy()
+        for _ in range(50):
+            y -= (self._stretched(np.exp(-y)) - self._t[:-1]) / (1 + X_STRETCH * np.exp(-y))
+            y = np.abs(y)
+        self.x = np.exp(-y)
+
+    @staticmethod
+    def _stretched(x: np.ndarray) -> np.ndarray:
+        return np.asarray(X_STRETCH * (1 - x) - np.log(x))
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        """The weight [node, x] of each node; below the first node the function is held constant."""
+        angle = np.arccos(np.clip(2 * self._stretched(x) / self._t[0] - 1, -1, 1))
+        orders = np.arange(len(self._t))[:, None]
+        at_nodes = np.cos(orders * np.pi * orders.T / (len(self._t) - 1))
+        return np.asarray(np.linalg.solve(at_nodes, np.cos(orders * angle))[:-1])
+
+
+def evolution_operator(settings: Settings, x: np.ndarray, q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Nodes, and the map [parton, x, Q, flavour, node] from x·f at those nodes and q0."""
+    grid = Interpolation(0.5 * x.min())
+    start(settings, grid.x[0], q.max())
+    operator = np.zeros((len(PARTONS), len(x), len(q), len(FLAVOURS), len(grid.x)))
+    for flavour, node in np.ndindex(operator.shape[3:]):
+        unit = np.eye(len(FLAVOURS))[flavour, :, None]
+        evolve(lambda at, unit=unit, node=node: unit * grid(at)[node])  # type: ignore[misc]
+        operator[..., flavour, node] = evolved(x, q)
+    return grid.x, operator

@@ -1,0 +1,61 @@
+"""FK tables on x·f in the flavour basis, and the theory that several of them make up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..files import read_arrays, write_arrays
+
+FLAVOURS = ("cbar", "sbar", "ubar", "dbar", "g", "d", "u", "s", "c")
+PIDS = (-4, -3, -2, -1, 21, 1, 2, 3, 4)
+
+
+@dataclass(frozen=True)
+class Table:
+    """prediction[point] = Σ weights[point, flavour, node] · x·f[flavour](x[node])."""
+
+    x: np.ndarray
+    weights: np.ndarray
+
+    def on(self, x: np.ndarray) -> np.ndarray:
+        """The weights on a sorted grid that includes this table's nodes."""
+        weights = np.zeros((len(self.weights), len(FLAVOURS), len(x)))
+        weights[:, :, np.searchsorted(x, self.x)] = self.weights
+        return weights
+
+
+@dataclass(frozen=True)
+class Theory:
+    """Every point's prediction: a linear block, divided by a second one at the rows in `ratios`."""
+
+    x: np.ndarray
+    weights: np.ndarray
+    ratios: np.ndarray
+    denominators: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence[tuple[Table, Table | None]]) -> "Theory":
+        """From each dataset's numerator and, if it is a ratio, denominator."""
+        x = np.unique(np.concatenate([t.x for pair in parts for t in pair if t]))
+        is_ratio = np.concatenate([np.full(len(top.weights), bool(low)) for top, low in parts])
+        below = [np.empty((0, len(FLAVOURS), len(x))), *(low.on(x) for _, low in parts if low)]
+        weights = np.concatenate([top.on(x) for top, _ in parts])
+        return cls(x, weights, np.flatnonzero(is_ratio), np.concatenate(below))
+
+    def predict(self, xf: np.ndarray) -> np.ndarray:
+        """Predictions [..., point] from x·f [..., flavour, node], without any compression."""
+        prediction = np.tensordot(xf, self.weights, ([-2, -1], [1, 2]))
+        prediction[..., self.ratios] /= np.tensordot(xf, self.denominators, ([-2, -1], [1, 2]))
+        return prediction
+
+    def save(self, path: Path) -> None:
+        """Write it to HDF5."""
+        write_arrays(path, vars(self), {"pids": list(PIDS)})
+
+    @classmethod
+    def load(cls, path: Path) -> "Theory":
+        """Read what `save` wrote."""
+        stored = read_arrays(path)
+        return cls(stored["x"], stored["weights"], stored["ratios"], stored["denominators"])
