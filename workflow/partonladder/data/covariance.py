@@ -36,8 +36,11 @@ class Covariance:
         scale = np.ones(len(value))
         if t0 is not None:
             np.divide(t0, value, out=scale, where=value != 0)
-        names = dict.fromkeys(source for dataset in datasets for source in dataset.sources)
-        index = {name: i for i, name in enumerate(names)}
+        owners: dict[str, set[int]] = {}
+        for dataset in datasets:
+            for name in dataset.sources:
+                owners.setdefault(name, set()).add(id(dataset))
+        index = {name: i for i, name in enumerate(owners)}
         self.sources = np.zeros((len(value), len(index)))
         blocks, start = [], 0
         for dataset in datasets:
@@ -47,7 +50,7 @@ class Covariance:
             variance = dataset.independent[:, 0] ** 2 + (dataset.independent[:, 1] * scale[rows]) ** 2
             block = dataset.covariance if dataset.covariance.size else variance
             if block.ndim == 1 and not block.all():  # such a point has only correlated errors
-                private = np.array([n.startswith(f"{dataset.name}:") for n in index], bool)
+                private = np.array([owners[name] == {id(dataset)} for name in index], bool)
                 block = np.diag(block) + self.sources[rows, private] @ self.sources[rows, private].T
                 self.sources[rows, private] = 0
             blocks.append((dataset.name, rows, block))

@@ -26,15 +26,15 @@ class CompiledModel:
         self.model, self.compiler = model, compiler or Compiler()
         self.compressed = model.problem.compressed
 
-    def features(self, z: jax.Array, nodes: Any = slice(None)) -> tuple[jax.Array, ...]:
+    def features(self, p: dict[str, Any], nodes: Any = slice(None)) -> tuple[jax.Array, ...]:
         """At one point: the linear features, the nuisance parameters and the constraints."""
-        model, p = self.model, self.model.prior(z)
+        model = self.model
         linear = model.xf(model.problem.theory.x[nodes], p).T @ self.compressed.combinations.T
         return linear.ravel(), model.nuisance(p), model.constraints(p)
 
     def _features(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         def flat(_: Shared, point: jax.Array) -> jax.Array:
-            linear, nuisance, constraints = self.features(point)
+            linear, nuisance, constraints = self.features(self.model.prior(point))
             allowed = jnp.where(jnp.all(constraints >= 0), 0.0, jnp.nan) if constraints.size else 0.0
             return jnp.concatenate([linear.at[0].add(allowed), nuisance])
 
@@ -49,9 +49,9 @@ class CompiledModel:
             top, low = linear @ c.numerators.T, linear @ c.denominators.T
             return np.asarray(_with_ratios(np, linear, nuisance, top, low) @ c.matrix.T)
 
-    def predict_one(self, z: jax.Array) -> jax.Array:
-        """The same for one point, in plain JAX, for derivatives."""
-        c, (linear, nuisance, _) = self.compressed, self.features(z)
+    def predict_one(self, p: dict[str, Any]) -> jax.Array:
+        """The same for named parameters, in plain JAX, for derivatives."""
+        c, (linear, nuisance, _) = self.compressed, self.features(p)
         top, low = c.numerators @ linear, c.denominators @ linear
         return jnp.asarray(c.matrix) @ _with_ratios(jnp, linear, nuisance, top, low)
 
@@ -96,15 +96,13 @@ class CompressedLikelihood(Target):
     def shared(self) -> Shared:  # type: ignore[override]
         """The guide's arrays."""
         _, arrays, basis, offset = self.compiled.guide_tables
-        data = basis.T @ (self.data - offset)
-        floor = self.floor + ((self.data - offset - basis @ data) ** 2).sum()
-        return arrays | {"data": data, "floor": floor}
+        return arrays | {"data": basis.T @ (self.data - offset)}
 
     def guide(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """ln L from a few nodes."""
-        linear, nuisance, constraints = self.compiled.features(z, self.compiled.guide_tables[0])
+        """ln L from a few nodes, up to a constant."""
+        linear, nuisance, constraints = self.compiled.features(self.compiled.model.prior(z), self.compiled.guide_tables[0])
         top = low = jnp.zeros(0)
         if shared["ratios"].size:
             top, low = jnp.split(shared["ratios"] @ linear + shared["ratio_offsets"], 2)
         residuals = shared["matrix"] @ _with_ratios(jnp, linear, nuisance, top, low) - shared["data"]
-        return -0.5 * (residuals @ residuals + shared["floor"]), constraints
+        return -0.5 * (residuals @ residuals), constraints

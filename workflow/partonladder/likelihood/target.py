@@ -41,7 +41,7 @@ class Target(ABC):
 
     @abstractmethod
     def guide(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """An approximate ln L that steers trajectories, and the numbers that must be positive."""
+        """Approximately ln L plus a constant, and the numbers that must be positive."""
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, float]:
         """Draws from the prior, their ln L, and the fraction of the uncut prior that is allowed."""

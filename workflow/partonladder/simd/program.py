@@ -73,7 +73,7 @@ def _machine_code(step: RowFunction, shared: Shared, width: int, double: bool) -
         args.append(np.array(nodes, dtype=object).reshape(np.shape(shared[key])))
         offset += size
     row = np.array([graph.node("input", detail=i) for i in range(width)])
-    traced = jax.make_jaxpr(step)(shared, np.zeros(width))
+    traced = jax.make_jaxpr(step)({k: np.asarray(v, float) for k, v in shared.items()}, np.zeros(width))
     if sum(v.aval.size for eqn in traced.eqns for v in eqn.outvars) > LARGEST_GRAPH:
         raise UnsupportedError("very many operations")
     (outputs,) = lower(traced, [*args, row])

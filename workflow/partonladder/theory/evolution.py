@@ -1,7 +1,7 @@
 """NNLO DGLAP evolution with hoppet (Salam and Rojo, arXiv:0804.3755)."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -56,8 +56,8 @@ def start(
         hoppet.PreEvolve(settings.alpha_s, settings.alpha_s_scale, 3, 1.0, settings.q0)
 
 
-def evolve(xf: Callable[[np.ndarray], np.ndarray]) -> None:
-    """Evolve x·f [flavour, x], given at q0. hoppet asks for one x at a time, so ask it which."""
+def input_x() -> np.ndarray:
+    """Where hoppet, as last started, asks for the PDF at q0."""
     asked: list[float] = []
 
     def note(x: float, _: float) -> list[float]:
@@ -65,11 +65,13 @@ def evolve(xf: Callable[[np.ndarray], np.ndarray]) -> None:
         return [0.0] * len(PARTONS)
 
     hoppet.CachedEvolve(note)
-    x = np.array(asked)
-    values = np.zeros((len(PARTONS), len(x)))
-    values[2:-2, x < 1] = xf(x[x < 1])
-    table = dict(zip(asked, values.T.tolist(), strict=True))
-    hoppet.CachedEvolve(lambda x, _: table[x])
+    return np.unique([x for x in asked if x < 1])
+
+
+def evolve(x: np.ndarray, xf: np.ndarray) -> None:
+    """Evolve x·f [flavour, x], given at `input_x`."""
+    table = dict(zip(x.tolist(), np.pad(xf, ((2, 2), (0, 0))).T.tolist(), strict=True))
+    hoppet.CachedEvolve(lambda at, _: table[at] if at < 1 else [0.0] * len(PARTONS))
 
 
 def evolved(x: np.ndarray, q: np.ndarray) -> np.ndarray:
@@ -110,13 +112,3 @@ class Interpolation:
         return np.asarray(np.linalg.solve(at_nodes, np.cos(orders * angle))[:-1])
 
 
-def evolution_operator(settings: Settings, x: np.ndarray, q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Nodes, and the map [parton, x, Q, flavour, node] from x·f at those nodes and q0."""
-    grid = Interpolation(0.5 * x.min())
-    start(settings, grid.x[0], q.max())
-    operator = np.zeros((len(PARTONS), len(x), len(q), len(FLAVOURS), len(grid.x)))
-    for flavour, node in np.ndindex(operator.shape[3:]):
-        unit = np.eye(len(FLAVOURS))[flavour, :, None]
-        evolve(lambda at, unit=unit, node=node: unit * grid(at)[node])  # type: ignore[misc]
-        operator[..., flavour, node] = evolved(x, q)
-    return grid.x, operator

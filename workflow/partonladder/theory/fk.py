@@ -59,3 +59,10 @@ class Theory:
         """Read what `save` wrote."""
         stored = read_arrays(path)
         return cls(stored["x"], stored["weights"], stored["ratios"], stored["denominators"])
+
+
+def named_curves(xf: np.ndarray, charm: bool = False) -> dict[str, np.ndarray]:
+    """The curves that bands and coverage are given for, from x·f [..., flavour, x]."""
+    f = dict(zip(FLAVOURS, np.moveaxis(xf, -2, 0), strict=True))
+    shown = ("g", "u", "ubar", "d", "dbar", "s", "sbar", *(("c", "cbar") if charm else ()))
+    return {name: f[name] for name in shown} | {"uv": f["u"] - f["ubar"], "dv": f["d"] - f["dbar"]}

@@ -116,12 +116,14 @@ def compute_tables(
     q = np.repeat(np.sqrt(q2), u.shape[1])
     grid = Interpolation(0.7 * u.min(), nodes)
     evolution.start(settings, grid.x[0], q.max(), structure_functions=True)
+    asked = evolution.input_x()
+    cardinal = grid(asked)
     proton = np.zeros((len(x), len(FLAVOURS), len(grid.x)))
     # Massless evolution does not tell s from d, or c from u.
     for alike in (("g",), ("d", "s"), ("u", "c")):
         unit = np.eye(len(FLAVOURS))[FLAVOURS.index(alike[0]), :, None]
         for node in range(len(grid.x)):
-            evolution.evolve(lambda at, unit=unit, node=node: unit * grid(at)[node])  # type: ignore[misc]
+            evolution.evolve(asked, unit * cardinal[node])
             hoppet.InitStrFct(3, False, 1.0, 1.0)
             functions = _massless(u.ravel(), q).reshape(weights.shape)
             for name in alike:

@@ -1,0 +1,178 @@
+"""The gates on a battery of L1 fits, and on the L0 fit."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from .gate import FALSE_ALARMS, Gate, null_interval
+
+Pools = Sequence[Mapping[str, np.ndarray]]
+Summary = Mapping[str, Any]
+MORE_WORK = "more sampler.steps or sampler.live_points"
+LARGEST_RECHECK = 0.01
+LARGEST_L0_MINIMUM = 0.1
+
+
+def l1_pull(chi2_min: float, n_data: int, d_eff: float) -> float:
+    """One fit's χ² against N - d_eff, in standard deviations."""
+    freedom = max(n_data - d_eff, 1)
+    return float((chi2_min - (n_data - d_eff)) / np.sqrt(2 * freedom))
+
+
+def coverage_error(level: float, n_eff: float) -> float:
+    """The binomial error of a coverage from n_eff independent checks."""
+    return float(np.sqrt(level * (1 - level) / n_eff))
+
+
+def recheck_gate(fits: Sequence[Summary]) -> Gate:
+    """The fast likelihood against the plain one."""
+    meaning = "largest difference in posterior χ² between the compiled and the plain likelihood"
+    advice = "sampler.compiler: xla, and report this as a bug"
+    worst = float(np.max([fit["recheck"] for fit in fits]))
+    return Gate("recheck", worst, 0, None, LARGEST_RECHECK, meaning, advice)
+
+
+def l0_gates(fit: Summary) -> list[Gate]:
+    """Noiseless data, whose χ² has its minimum at zero."""
+    rate, mean = FALSE_ALARMS["l0_best_sample"], fit["chi2_mean"]
+    # χ² is a sum over directions with unequal weights: take the higher of two gamma laws' floors.
+    shapes = np.array([mean / 2, mean**2 / (2 * fit["dimensionality"])])
+
+    def floor(chance: float) -> float:
+        quantile = -np.expm1(np.log(chance) / fit["ess"])
+        return float(stats.gamma.ppf(quantile, shapes, scale=mean / shapes).max()) / fit["n_data"]
+
+    return [
+        Gate(
+            "l0_best_sample",
+            fit["chi2_best_sample"] / fit["n_data"],
+            floor(0.5),
+            None,
+            floor(rate) + LARGEST_L0_MINIMUM / fit["n_data"],
+            "the best sample's χ²/N without noise, against the best of ESS draws",
+            "a smaller sampler.dlogz, or " + MORE_WORK,
+            rate,
+        ),
+        Gate(
+            "l0_polished",
+            fit["chi2_min"],
+            0,
+            None,
+            max(LARGEST_L0_MINIMUM, 0.05 * mean),
+            "the polished χ² without noise",
+            "more sampler.live_points, since the fit ended in the wrong mode",
+        ),
+    ]
+
+
+def _paired(name: str, pools: Sequence[np.ndarray], meaning: str) -> Gate:
+    rate, centred = FALSE_ALARMS[name], [pool - pool.mean() for pool in pools]
+    value = float(np.mean([pool[0] for pool in centred]))
+    return Gate(name, value, 0, *null_interval(centred, rate / 2), meaning, MORE_WORK, rate)
+
+
+def ranks(pools: Pools, statistic: str) -> np.ndarray:
+    """The truth's rank in each pool, between 0 and 1."""
+    values = [pool[statistic] for pool in pools]
+    return np.array([((v < v[0]).sum() + 0.5) / len(v) for v in values])
+
+
+def _uniform(name: str, values: np.ndarray, meaning: str) -> Gate:
+    rate, law = FALSE_ALARMS[name], stats.kstwo(len(values))
+    distance = float(stats.kstest(values, "uniform").statistic)
+    meaning = f"Kolmogorov distance from uniform of {meaning}"
+    return Gate(name, distance, float(law.median()), None, float(law.isf(rate)), meaning, MORE_WORK, rate)
+
+
+def _pull_gate(fits: Sequence[Summary]) -> Gate:
+    # With d_eff = χ²_mean - χ²_min, the excess over N - d_eff is χ²_mean - N. A posterior draw's χ²
+    # has exactly N degrees of freedom, and the mean scatters less.
+    rate, n, count = FALSE_ALARMS["l1_pull"], fits[0]["n_data"], len(fits)
+    excess = np.mean([fit["chi2_mean"] for fit in fits]) - n
+    d_eff = np.mean([fit["chi2_mean"] - fit["chi2_min"] for fit in fits])
+    limits = stats.chi2.ppf([rate / 2, 1 - rate / 2], n * count) / count - n
+    value, low, high = (l1_pull(n - d_eff + e, n, d_eff) for e in (excess, *limits))
+    meaning = "the battery's mean pull of χ²_min against N - d_eff"
+    advice = "check the covariance, or " + MORE_WORK
+    return Gate("l1_pull", value, 0, low, high, meaning, advice, rate, error=count**-0.5)
+
+
+def _coverage(name: str, pools: Sequence[np.ndarray], level: float, rate: float) -> Gate:
+    # The null is centred on the nominal level, so that bands that are too narrow for the draws
+    # themselves fail as well.
+    low, high = null_interval([pool - pool.mean() + level for pool in pools], rate)
+    observed = np.array([pool[0] for pool in pools])
+    value, variance = float(observed.mean()), float(observed.var(ddof=1))
+    n_eff = level * (1 - level) / variance if variance else None
+    return Gate(
+        name,
+        value,
+        level,
+        low,
+        None,
+        f"share of probe points where the truth is inside the {level:.0%} band",
+        MORE_WORK,
+        rate,
+        label="anti-conservative" if value < low else "conservative" if value > high else "calibrated",
+        error=n_eff and coverage_error(level, n_eff * len(pools)),
+        n_eff=n_eff,
+    )
+
+
+def _coverage_gates(pools: Pools) -> list[Gate]:
+    gates = []
+    for percent in (68, 95):
+        name, level = f"coverage{percent}", percent / 100
+        keys = [k for k in sorted(pools[0]) if k.startswith(name) and all(k in p for p in pools)]
+        pooled = [np.mean([pool[key] for key in keys], axis=0) for pool in pools]
+        gates.append(_coverage(name, pooled, level, FALSE_ALARMS[name]))
+        rate = FALSE_ALARMS["coverage_flavours"] / (2 * len(keys))
+        gates += [_coverage(key, [pool[key] for pool in pools], level, rate) for key in keys]
+    return gates
+
+
+def _bias_gates(pools: Pools) -> list[Gate]:
+    def ratios(shrinkage: float) -> list[np.ndarray]:
+        scores = [pool["scores"] for pool in pools]
+        return [((s / shrinkage).clip(s.min(), s.max()) ** 2).mean(axis=1) for s in scores]
+
+    rate, actual = FALSE_ALARMS["bias_to_variance"], ratios(1)
+    high = null_interval(actual, rate)[1]
+    factors = np.arange(98, 0, -2) / 100
+    seen = next((s for s in factors if null_interval(ratios(s), 0.1)[0] > high), 0.0)
+    meaning = "the truth's squared distance over the bands' variance, in principal components"
+    power = "the smallest fractional narrowing of the bands that this battery catches 9 times in 10"
+    value = float(np.mean([ratio[0] for ratio in actual]))
+    return [
+        Gate("bias_to_variance", value, 1, None, high, meaning, MORE_WORK, rate),
+        Gate("detectable_shrinkage", round(float(1 - seen), 2), None, None, None, power),
+    ]
+
+
+def l1_gates(fits: Sequence[Summary], pools: Pools) -> list[Gate]:
+    """Truths from the prior, with noise."""
+    chi2 = [pool["chi2"] for pool in pools]
+    spread = [((values - values.mean()) ** 2) / values.var() for values in chi2]
+    radii = [pool["prior_radius"] for pool in pools]
+    return [
+        _pull_gate(fits),
+        _paired("l1_paired_mean", chi2, "mean of χ²(truth) - χ²_mean"),
+        _paired("l1_paired_spread", spread, "mean of (χ²(truth) - χ²_mean)² / Var(χ²) - 1"),
+        _paired("l1_paired_prior", radii, "mean of |z|²(truth) - |z|²_mean"),
+        _uniform("l1_rank", ranks(pools, "chi2"), "the rank of the truth's ln L"),
+        *_coverage_gates(pools),
+        *_bias_gates(pools),
+        _uniform("tarp", ranks(pools, "distance"), "the truth's TARP rank"),
+    ]
+
+
+def planted_records(fits: Sequence[Summary], pools: Pools) -> list[Gate]:
+    """A chosen truth is not a draw from the prior, so its figures have no exact null to gate on."""
+    wanted = ("l1_pull", "coverage68", "coverage95", "bias_to_variance")
+    return [
+        Gate(f"planted_{g.gate}", g.value, g.expected, None, None, g.meaning, error=g.error)
+        for g in l1_gates(fits, pools)
+        if g.gate in wanted
+    ]

@@ -1,0 +1,89 @@
+"""The gates on ln Z itself, and the choice of the kernel's work."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from ..forms.priors import Prior
+from .battery import MORE_WORK
+from .gate import FALSE_ALARMS, Gate, sigmas
+
+Summary = Mapping[str, Any]
+# `steps: auto` aims well below the limits, since other data may be harder than the pilot's.
+MEMORY_LIMITS = {"position_memory": 0.4, "rank_memory": 0.2}
+MEMORY_AIMS = {"position_memory": 0.15, "rank_memory": 0.05}
+FEWEST_STEPS, MOST_STEPS = 4, 64
+POWER_90 = 1.28  # sigmas beyond a threshold at which a bias is caught 9 times in 10
+
+
+def choose_steps(pilot: Callable[[int], Summary]) -> int:
+    """Raise the work until chains forget their start, or until more work stops helping."""
+    steps, before = FEWEST_STEPS, math.inf
+    while True:
+        fit = pilot(steps)
+        # Memory decays about exponentially with the work.
+        needed = max(math.log(aim) / math.log(np.clip(fit[key], 1e-9, 0.999)) for key, aim in MEMORY_AIMS.items())
+        safe = all(fit[key] < limit / 2 for key, limit in MEMORY_LIMITS.items())
+        if needed <= 1 or steps == MOST_STEPS or (safe and needed > 0.95 * before):
+            return steps
+        steps, before = min(math.ceil(1.15 * needed * steps) + 1, 4 * steps, MOST_STEPS), needed
+
+
+def prior_gate(prior: Prior) -> Gate:
+    """The sampler's map against scipy's version of the stated prior."""
+    z = np.random.default_rng(0).standard_normal((256, len(prior.free)))
+    mapped, stated = jax.jit(jax.vmap(prior))(z), prior.theta(z)
+    difference = np.column_stack([mapped[name] for name in prior.free]) - stated
+    meaning = "largest difference between the prior transform and the stated prior, in widths"
+    worst = float((np.abs(difference) / stated.std(axis=0)).max())
+    return Gate("prior_transform", worst, 0, None, 1e-6, meaning, "report this as a bug")
+
+
+def mixing_gates(prefix: str, runs: Sequence[Summary]) -> list[Gate]:
+    """The worst memory and insertion-index test among these runs."""
+    rate = FALSE_ALARMS["evidence_insertion"]
+    p_value = min(1.0, len(runs) * min(run["insertion_p"] for run in runs))
+    meaning = "p-value for new points' ranks among the live ones being uniform"
+    gates = [Gate(f"{prefix}_insertion", p_value, 0.5, rate, None, meaning, MORE_WORK, rate)]
+    for key, limit in MEMORY_LIMITS.items():
+        meaning = f"correlation in {key.split('_')[0]} between a chain's start and its end"
+        worst = max(run[key] for run in runs)
+        gates.append(Gate(f"{prefix}_{key}", worst, 0, None, limit, meaning, "more sampler.steps"))
+    return gates
+
+
+def agreement_gate(name: str, difference: float, error: float, rate: float, meaning: str) -> Gate:
+    """Two evidences that should be equal."""
+    limit = sigmas(rate) * error
+    return Gate(name, difference, 0, -limit, limit, meaning, MORE_WORK, rate, error=error)
+
+
+def doubled_gate(prefix: str, fit: Summary, doubled: Summary) -> Gate:
+    """A run against an independent one with twice the kernel's work."""
+    return agreement_gate(
+        f"{prefix}_doubled",
+        fit["log_z"] - doubled["log_z"],
+        math.hypot(fit["log_z_err"], doubled["log_z_err"]),
+        FALSE_ALARMS["evidence_doubled"],
+        "ln Z minus that of an independent run at doubled work",
+    )
+
+
+def twin_gate(twin: Summary) -> Gate:
+    """The twin's sampled evidence against its exact one."""
+    return agreement_gate(
+        "evidence_twin",
+        twin["log_z"] - twin["log_z_exact"],
+        twin["log_z_err"],
+        FALSE_ALARMS["evidence_twin"],
+        "sampled minus exact ln Z of a curved problem with the same dimension and spectrum",
+    )
+
+
+def detectable_bias(gates: Sequence[Gate]) -> float:
+    """The smallest bias in ln Z that one of these gates catches 9 times in 10."""
+    tests = [g for g in gates if g.gate.endswith(("_twin", "_doubled"))]
+    return min((g.high or 0) + POWER_90 * (g.error or 0) for g in tests)

@@ -1,0 +1,72 @@
+"""Score one closure fit.
+
+With the truth drawn from the prior, it is exchangeable with the posterior's own draws. So each
+statistic is computed for a pool of the truth (entry 0) and the draws, which then give its null.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..likelihood.fast import CompressedLikelihood
+from ..likelihood.optimise import polish
+from ..sampling.quantiles import bands
+from ..sampling.run import Run
+from ..theory.fk import named_curves
+from .pseudo_data import PseudoData
+
+DRAWS = 499
+COMPONENTS = 10
+RECHECKED = 64
+
+
+def summarise(likelihood: CompressedLikelihood, data: np.ndarray, run: Run) -> dict[str, Any]:
+    """Any fit's summary, with its polished minimum and a recheck of χ² by the plain path."""
+    model = likelihood.compiled.model
+    best = polish(likelihood, run.z[-1])
+    at = run.draws(RECHECKED, np.random.default_rng(0))
+    plain = model.problem.chi2(model.evaluate(model.prior.theta(run.z[at]))[1], data)
+    return run.summary() | {
+        "n_data": len(data),
+        "chi2_min": float(-2 * likelihood.log_l(best[None])[0]),
+        "recheck": float((np.abs(plain + 2 * run.log_l[at]) / (1 + 1e-6 * plain)).max()),
+    }
+
+
+def _component_scores(curves: np.ndarray) -> np.ndarray:
+    """Normal scores of each pool member along the curves' leading principal components."""
+    low, centre, high = np.quantile(curves, [0.16, 0.5, 0.84], axis=0)
+    varies = high - low > 1e-9 * np.abs(centre)
+    scaled = np.clip((curves - centre)[:, varies] / (high - low)[varies], -5, 5)
+    left, sizes, _ = np.linalg.svd(scaled - scaled.mean(axis=0), full_matrices=False)
+    leading = left[:, sizes > 0.02 * sizes[0]][:, :COMPONENTS]
+    return np.asarray(ndtri((leading.argsort(axis=0).argsort(axis=0) + 0.5) / len(curves)))
+
+
+def pool_statistics(
+    z: np.ndarray, chi2: np.ndarray, curves: dict[str, np.ndarray], rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """Every statistic of a pool, from its members' z, χ² and curves [member, x]."""
+    # TARP (Lemos et al., arXiv:2302.03026) ranks the distance to a random point.
+    distance = np.linalg.norm(z - rng.standard_normal(z.shape[1]), axis=1)
+    pool = {"chi2": chi2, "prior_radius": (z**2).sum(axis=1), "distance": distance}
+    pool["scores"] = _component_scores(np.hstack([curve[:, ::4] for curve in curves.values()]))
+    for flavour, curve in curves.items():
+        band = bands(curve)
+        if np.ptp(curve, axis=0).max() > 1e-9 * np.abs(curve).max():  # it is not fixed
+            for level in (68, 95):
+                inside = (band[f"lo{level}"] <= curve) & (curve <= band[f"hi{level}"])
+                pool[f"coverage{level}_{flavour}"] = inside[:, np.ptp(curve, axis=0) > 0].mean(1)
+    return pool
+
+
+def score(
+    likelihood: CompressedLikelihood, pseudo: PseudoData, run: Run, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """The pool statistics of one fit."""
+    model, at = likelihood.compiled.model, run.draws(DRAWS, rng)
+    xf, predictions = model.evaluate(np.vstack([pseudo.theta, model.prior.theta(run.z[at])]))
+    chi2 = np.r_[model.problem.chi2(predictions[:1], pseudo.data), -2 * run.log_l[at]]
+    curves = named_curves(xf, charm=bool(xf[:, -1].any()))
+    return pool_statistics(np.vstack([pseudo.z, run.z[at]]), chi2, curves, rng)

@@ -1,0 +1,69 @@
+"""A curved problem with a model's dimension and spectrum, whose evidence is known exactly.
+
+In the posterior's eigenbasis, each stiff coordinate is rotated into a flat one by an angle that
+is proportional to a third. That twist leaves the normal prior unchanged, so the evidence is that
+of the untwisted Gaussian, while the sampler meets bent valleys.
+"""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ..likelihood.fast import CompressedLikelihood
+from ..likelihood.optimise import jacobian
+from ..likelihood.target import Compiler, Target
+from ..sampling.run import Run
+from ..simd.program import Shared
+
+TWIST = (0.02, 0.3)  # radians per prior standard deviation
+
+
+class Twin(Target):
+    """`stiffness` holds the whitened theory's singular values, largest first."""
+
+    def __init__(
+        self,
+        stiffness: np.ndarray,
+        axes: np.ndarray,
+        twist: np.ndarray,
+        rng: np.random.Generator,
+        compiler: Compiler | None = None,
+    ) -> None:
+        self.dimension, self.compiler = len(stiffness), compiler or Compiler()
+        spread = np.hypot(1, stiffness)
+        data = spread * rng.standard_normal(self.dimension)
+        self.shared = {"rotation": axes.T, "stiffness": stiffness, "twist": twist, "data": data}
+        self.log_z = float(-(np.log(spread) + (data / spread) ** 2 / 2).sum())
+
+    @classmethod
+    def of(
+        cls, likelihood: CompressedLikelihood, run: Run, rng: np.random.Generator, compiler: Compiler
+    ) -> "Twin":
+        """The twin of a fitted likelihood. Each twist gives its valley the posterior's bend."""
+        z = run.z[run.draws(500, rng)]
+        slope = jacobian(likelihood, z[0])
+        information, axes = np.linalg.eigh(slope.T @ slope)
+        information, axes = np.abs(information[::-1]), axes[:, ::-1]
+        local, n = 1 / (1 + information), len(information) // 3
+        bend = ((z @ axes).var(axis=0) - local)[:n].clip(0)
+        twist = np.sqrt(bend / (local[n : 2 * n] * local[len(local) - n :]))
+        return cls(np.sqrt(information), axes, twist.clip(*TWIST), rng, compiler)
+
+    @staticmethod
+    def _log_l(xp: Any, shared: Shared, z: Any) -> Any:
+        y, n = z @ shared["rotation"].T, len(shared["twist"])
+        stiff, middle, flat = xp.split(y, [n, y.shape[-1] - n], axis=-1)
+        half = shared["twist"] * middle[..., :n] / 2  # the tangent of half the angle
+        cos, sin = (1 - half**2) / (1 + half**2), 2 * half / (1 + half**2)
+        y = xp.concatenate([cos * stiff + sin * flat, middle, cos * flat - sin * stiff], axis=-1)
+        return -0.5 * ((shared["stiffness"] * y - shared["data"]) ** 2).sum(axis=-1)
+
+    def log_l(self, z: np.ndarray) -> np.ndarray:
+        """The exact ln L of each row."""
+        return np.asarray(self._log_l(np, self.shared, z))
+
+    def guide(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """The same function, for the kernel."""
+        return self._log_l(jnp, shared, z), jnp.zeros(0)

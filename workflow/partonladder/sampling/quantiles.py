@@ -1,0 +1,11 @@
+"""Credible bands from draws. Closure tests and published tables both use this function."""
+
+import numpy as np
+
+LEVELS = {"median": 0.5, "lo68": 0.16, "hi68": 0.84, "lo95": 0.025, "hi95": 0.975}
+
+
+def bands(draws: np.ndarray, weights: np.ndarray | None = None) -> dict[str, np.ndarray]:
+    """Quantiles along the first axis."""
+    values = np.quantile(draws, list(LEVELS.values()), 0, weights=weights, method="inverted_cdf")
+    return dict(zip(LEVELS, values, strict=True))
