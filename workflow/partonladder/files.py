@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import h5py
+import numpy as np
 
 from .errors import InputError
 
@@ -51,17 +52,23 @@ def write_text(path: Path, text: str) -> None:
 
 def _check_version(path: Path, version: Any) -> None:
     if version != FORMAT_VERSION:
-        raise InputError(f"{path} has format version {version}; this release reads {FORMAT_VERSION}")
+        raise InputError(
+            f"{path} has format version {version}; this release reads {FORMAT_VERSION}"
+        )
 
 
-def _damaged(path: Path, error: Exception) -> OSError:
-    return OSError(f"{path} is damaged ({error}). Delete it and run again to remake it.")
+class DamagedError(OSError):
+    """A stored result cannot be read."""
+
+
+def _damaged(path: Path, error: Exception) -> DamagedError:
+    return DamagedError(f"{path} is damaged ({error})")
 
 
 def write_json(path: Path, record: dict[str, Any]) -> None:
-    """Write a record with its format version."""
-    text = json.dumps({"format_version": FORMAT_VERSION, **record}, indent=1, ensure_ascii=False)
-    write_text(path, text + "\n")
+    """Write a record with its format version and a checksum."""
+    stamped = {"format_version": FORMAT_VERSION, "checksum": digest(record), **record}
+    write_text(path, json.dumps(stamped, indent=1, ensure_ascii=False) + "\n")
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -71,11 +78,15 @@ def read_json(path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise _damaged(path, error) from error
     _check_version(path, record.pop("format_version", None))
+    if record.pop("checksum", None) != digest(record):
+        raise _damaged(path, ValueError("its checksum is wrong"))
     return record
 
 
-def write_arrays(path: Path, arrays: dict[str, Any], attributes: dict[str, Any]) -> None:
-    """Write checksummed arrays to HDF5. Attributes that are dicts or lists are stored as JSON."""
+def write_arrays(path: Path, record: dict[str, Any]) -> None:
+    """Write HDF5: arrays as checksummed datasets, the rest as attributes, dicts and lists as JSON."""
+    arrays = {key: value for key, value in record.items() if isinstance(value, np.ndarray)}
+    attributes = {key: value for key, value in record.items() if key not in arrays}
     nested = [key for key, value in attributes.items() if isinstance(value, dict | list)]
     with atomic(path) as temporary, h5py.File(temporary, "w", libver="v110", locking=False) as file:
         file.attrs.update(format_version=FORMAT_VERSION, json_attributes=json.dumps(nested))

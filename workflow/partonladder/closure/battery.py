@@ -83,7 +83,9 @@ def _uniform(name: str, values: np.ndarray, meaning: str) -> Gate:
     rate, law = FALSE_ALARMS[name], stats.kstwo(len(values))
     distance = float(stats.kstest(values, "uniform").statistic)
     meaning = f"Kolmogorov distance from uniform of {meaning}"
-    return Gate(name, distance, float(law.median()), None, float(law.isf(rate)), meaning, MORE_WORK, rate)
+    return Gate(
+        name, distance, float(law.median()), None, float(law.isf(rate)), meaning, MORE_WORK, rate
+    )
 
 
 def _pull_gate(fits: Sequence[Summary]) -> Gate:
@@ -115,7 +117,11 @@ def _coverage(name: str, pools: Sequence[np.ndarray], level: float, rate: float)
         f"share of probe points where the truth is inside the {level:.0%} band",
         MORE_WORK,
         rate,
-        label="anti-conservative" if value < low else "conservative" if value > high else "calibrated",
+        label="anti-conservative"
+        if value < low
+        else "conservative"
+        if value > high
+        else "calibrated",
         error=n_eff and coverage_error(level, n_eff * len(pools)),
         n_eff=n_eff,
     )

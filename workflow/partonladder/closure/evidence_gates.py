@@ -13,8 +13,8 @@ from .gate import FALSE_ALARMS, Gate, sigmas
 
 Summary = Mapping[str, Any]
 # `steps: auto` aims well below the limits, since other data may be harder than the pilot's.
-MEMORY_LIMITS = {"position_memory": 0.4, "rank_memory": 0.2}
-MEMORY_AIMS = {"position_memory": 0.15, "rank_memory": 0.05}
+MEMORY_LIMITS = {"position_memory": 0.45, "rank_memory": 0.15}
+MEMORY_AIMS = {"position_memory": 0.2, "rank_memory": 0.04}
 FEWEST_STEPS, MOST_STEPS = 4, 64
 POWER_90 = 1.28  # sigmas beyond a threshold at which a bias is caught 9 times in 10
 
@@ -25,7 +25,10 @@ def choose_steps(pilot: Callable[[int], Summary]) -> int:
     while True:
         fit = pilot(steps)
         # Memory decays about exponentially with the work.
-        needed = max(math.log(aim) / math.log(np.clip(fit[key], 1e-9, 0.999)) for key, aim in MEMORY_AIMS.items())
+        needed = max(
+            math.log(aim) / math.log(np.clip(fit[key], 1e-9, 0.999))
+            for key, aim in MEMORY_AIMS.items()
+        )
         safe = all(fit[key] < limit / 2 for key, limit in MEMORY_LIMITS.items())
         if needed <= 1 or steps == MOST_STEPS or (safe and needed > 0.95 * before):
             return steps

@@ -34,9 +34,33 @@ def health_gates(fit: Summary, runs: Sequence[Summary], n_params: int, budget: f
     error = np.sqrt(2 * fit["dimensionality"] / fit["ess"])
     highest = n_params + len(fit["walls"]) + 10 * error
     return [
-        Gate("health_complexity", fit["complexity"], None, 0, float(highest), "χ²_mean minus the best sample's χ²", MORE_WORK),
-        Gate("health_ess", fit["ess"], None, LEAST_ESS, None, "effective sample size", "more sampler.live_points"),
-        Gate("health_error", fit["log_z_err"], None, None, budget, "the error of ln Z", "more sampler.live_points or health.most_runs"),
+        Gate(
+            "health_complexity",
+            fit["complexity"],
+            None,
+            0,
+            float(highest),
+            "χ²_mean minus the best sample's χ²",
+            MORE_WORK,
+        ),
+        Gate(
+            "health_ess",
+            fit["ess"],
+            None,
+            LEAST_ESS,
+            None,
+            "effective sample size",
+            "more sampler.live_points",
+        ),
+        Gate(
+            "health_error",
+            fit["log_z_err"],
+            None,
+            None,
+            budget,
+            "the error of ln Z",
+            "more sampler.live_points or health.most_runs",
+        ),
         doubled_gate("health", runs[0], runs[1]),
         *mixing_gates("health", runs),
         recheck_gate([fit]),

@@ -48,4 +48,6 @@ def make_pseudo_data(
         distance = np.linalg.norm(data - problem.data) / np.linalg.norm(problem.data)
         if absurd is None or planted is not None or distance <= absurd:
             return PseudoData(z, theta, data)
-    raise InputError(f"closure.absurd = {absurd} rejected {MOST_ATTEMPTS} truths in a row: raise it")
+    raise InputError(
+        f"closure.absurd = {absurd} rejected {MOST_ATTEMPTS} truths in a row: raise it"
+    )

@@ -39,7 +39,11 @@ class Twin(Target):
 
     @classmethod
     def of(
-        cls, likelihood: CompressedLikelihood, run: Run, rng: np.random.Generator, compiler: Compiler
+        cls,
+        likelihood: CompressedLikelihood,
+        run: Run,
+        rng: np.random.Generator,
+        compiler: Compiler,
     ) -> "Twin":
         """The twin of a fitted likelihood. Each twist gives its valley the posterior's bend."""
         z = run.z[run.draws(500, rng)]

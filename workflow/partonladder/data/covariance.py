@@ -47,7 +47,9 @@ class Covariance:
             rows = slice(start, start := start + len(dataset))
             shifts = dataset.shifts * np.where(dataset.multiplicative, scale[rows, None], 1)
             np.add.at(self.sources[rows].T, [index[name] for name in dataset.sources], shifts.T)
-            variance = dataset.independent[:, 0] ** 2 + (dataset.independent[:, 1] * scale[rows]) ** 2
+            variance = (
+                dataset.independent[:, 0] ** 2 + (dataset.independent[:, 1] * scale[rows]) ** 2
+            )
             block = dataset.covariance if dataset.covariance.size else variance
             if block.ndim == 1 and not block.all():  # such a point has only correlated errors
                 private = np.array([owners[name] == {id(dataset)} for name in index], bool)
@@ -66,7 +68,9 @@ class Covariance:
 
     def _unscale(self, array: np.ndarray) -> np.ndarray:
         parts = [
-            (array[rows].T / f).T if f.ndim == 1 else solve_triangular(f, array[rows], lower=True, check_finite=False)
+            (array[rows].T / f).T
+            if f.ndim == 1
+            else solve_triangular(f, array[rows], lower=True, check_finite=False)
             for rows, f in self._factors
         ]
         return np.concatenate(parts)
@@ -74,13 +78,21 @@ class Covariance:
     def whiten(self, array: np.ndarray) -> np.ndarray:
         """W·array, where WᵀW is the inverse covariance. The first axis runs over points."""
         scaled = self._unscale(array)
-        return np.asarray(scaled + (self._modes * (1 / self._stretch - 1)) @ (self._modes.T @ scaled))
+        return np.asarray(
+            scaled + (self._modes * (1 / self._stretch - 1)) @ (self._modes.T @ scaled)
+        )
 
     def noise(self, rng: np.random.Generator) -> np.ndarray:
         """One draw, built from the sources themselves so that closure tests `whiten`."""
         unit = rng.standard_normal(len(self.sources))
         parts = [f * unit[rows] if f.ndim == 1 else f @ unit[rows] for rows, f in self._factors]
-        return np.asarray(np.concatenate(parts) + self.sources @ rng.standard_normal(self.sources.shape[1]))
+        return np.asarray(
+            np.concatenate(parts) + self.sources @ rng.standard_normal(self.sources.shape[1])
+        )
+
+    def shift(self, residual: np.ndarray) -> np.ndarray:
+        """The part of data minus theory that the correlated sources account for at their best fit."""
+        return np.asarray(self.sources @ (self.whiten(self.sources).T @ self.whiten(residual)))
 
     @property
     def sigma(self) -> np.ndarray:

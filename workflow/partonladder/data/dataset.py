@@ -1,12 +1,11 @@
 """One experiment's points and uncertainties, whatever their source."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from ..files import read_arrays, write_arrays
 
 MOST_POINTS = 20_000
 
@@ -51,21 +50,15 @@ class Dataset:
         )
 
 
-def save_datasets(path: Path, datasets: list[Dataset]) -> None:
-    """Write datasets to one file."""
-    arrays, labels = {}, []
-    for i, dataset in enumerate(datasets):
-        fields = dict(vars(dataset))
-        labels.append({key: fields.pop(key) for key in ("name", "observable", "sources")})
-        arrays |= {f"{i}.{key}": array for key, array in fields.items()}
-    write_arrays(path, arrays, {"datasets": labels})
+def flatten(datasets: list[Dataset]) -> dict[str, Any]:
+    """The datasets' fields in one flat mapping, without their names."""
+    fields = ((i, key, value) for i, d in enumerate(datasets) for key, value in vars(d).items())
+    return {f"{i}.{key}": value for i, key, value in fields if key != "name"}
 
 
-def load_datasets(path: Path) -> list[Dataset]:
-    """Read what `save_datasets` wrote."""
-    stored = read_arrays(path)
-    datasets = []
-    for i, labels in enumerate(stored["datasets"]):
-        arrays = {k.partition(".")[2]: v for k, v in stored.items() if k.startswith(f"{i}.")}
-        datasets.append(Dataset(**labels, **arrays))
-    return datasets
+def unflatten(flat: dict[str, Any], names: list[str]) -> list[Dataset]:
+    """The inverse of `flatten`."""
+    return [
+        Dataset(name, **{k.partition(".")[2]: v for k, v in flat.items() if k.startswith(f"{i}.")})
+        for i, name in enumerate(names)
+    ]

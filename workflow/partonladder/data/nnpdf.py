@@ -45,8 +45,8 @@ def _metadata_file(name: str) -> Path:
 
 
 @cache
-def check_name(name: str, variant: str | None) -> None:
-    """Refuse a dataset or variant that does not exist, without loading it."""
+def count_points(name: str, variant: str | None) -> int:
+    """The number of points before cuts, without loading them. Refuses what does not exist."""
     if name not in OBSERVABLES:
         raise unknown("dataset", name, OBSERVABLES)
     listed = yaml.safe_load(_metadata_file(name).read_bytes())["implemented_observables"]
@@ -54,13 +54,14 @@ def check_name(name: str, variant: str | None) -> None:
     variants = entry.get("variants", {})
     if variant not in variants and (variant or not entry["data_uncertainties"]):
         raise unknown(f"variant of {name}:", variant, variants)
+    return int(entry["ndata"])
 
 
 def load_nnpdf(name: str, variant: str | None, label: str | None = None) -> Dataset:
     """A dataset before cuts."""
     from nnpdf_data.commondataparser import parse_new_metadata  # slow, and rarely needed
 
-    check_name(name, variant)
+    count_points(name, variant)
     label = label or name
     metadata = parse_new_metadata(_metadata_file(name), name.rpartition("_")[2], variant=variant)
     kinematics = metadata.load_kinematics().xs("mid", axis=1, level=1)

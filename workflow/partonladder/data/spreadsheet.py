@@ -64,7 +64,8 @@ def read_columns(
         wanted = [i for i, name in enumerate(names) if name and name not in ignored]
         if twice := [names[i] for i in wanted if names.count(names[i]) > 1]:
             raise InputError(f"{path}: the column {twice[0]} appears twice")
-        rows, numbers = [], []
+        rows: list[list[float]] = []
+        numbers = []
         marks: dict[str, int] = {}
         for number, line in lines:
             try:

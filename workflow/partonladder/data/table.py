@@ -58,7 +58,7 @@ def load_table(
 
     refuse((x <= 0) | (x >= 1), "x is outside (0, 1)")
     refuse(q2 <= 0, "q2 is not positive")
-    if observable and not observable.startswith("f2"):
+    if observable and not observable.startswith(("f2", "fl")):
         refuse(~((y >= 0) & (y <= 1)), f"{observable} needs a column y, between 0 and 1")
     for key, column in columns.items():
         if key.partition("_")[0] not in INDEPENDENT + CORRELATED:
@@ -70,7 +70,9 @@ def load_table(
     if bool(columns) == bool(covariance):
         both = "both uncertainty columns and" if columns else "neither uncertainty columns nor"
         raise InputError(f"{table} comes with {both} a covariance file; give one of them")
-    independent = np.sqrt(sum((v**2 for k, v in columns.items() if k.startswith(INDEPENDENT)), 0 * x))
+    independent = np.sqrt(
+        sum((v**2 for k, v in columns.items() if k.startswith(INDEPENDENT)), 0 * x)
+    )
     refuse((independent == 0) & (not covariance), "the independent uncertainty (stat) is zero")
     sources = sorted(key for key in columns if key.startswith(CORRELATED))
     common = set(map(column_name, shared))

@@ -41,7 +41,11 @@ def code_digest(path: Path) -> str:
 def _code_digest(source: bytes) -> str:
     def canonical(node: Any) -> Any:
         if isinstance(node, list):
-            statements = (n for n in node if not (isinstance(n, ast.Expr) and isinstance(n.value, ast.Constant)))
+            statements = (
+                n
+                for n in node
+                if not (isinstance(n, ast.Expr) and isinstance(n.value, ast.Constant))
+            )
             return [canonical(n) for n in statements]
         if not isinstance(node, ast.AST):
             return repr(node)
@@ -99,7 +103,9 @@ def load_form(name: str, options: Mapping[str, Any] | None = None) -> Form:
         where = f"form {name}: {error}" if name in FORMS else blame(error, source_of(name))
         raise InputError(where) from error
     if not isinstance(getattr(form, "prior", None), Mapping):
-        raise InputError(f"form {name} needs `prior`: a dict from each parameter's name to its prior")
+        raise InputError(
+            f"form {name} needs `prior`: a dict from each parameter's name to its prior"
+        )
     return form
 
 
@@ -113,6 +119,8 @@ def fingerprint(name: str, options: Mapping[str, Any], form: Form) -> dict[str, 
     return {
         "class": type(form).__name__,
         "code": digest([code_digest(source_of(name)), inherited]),
-        "options": {k: files.get(str(Path(v)), v) if isinstance(v, str) else v for k, v in chosen.items()},
+        "options": {
+            k: files.get(str(Path(v)), v) if isinstance(v, str) else v for k, v in chosen.items()
+        },
         "files": list(files.values()),
     }

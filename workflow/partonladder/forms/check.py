@@ -13,10 +13,10 @@ DRAWS = 32
 TOLERANCE = 1e-3
 
 
-def _quadrature() -> tuple[np.ndarray, np.ndarray]:
+def quadrature(panels: int = 300, order: int = 8) -> tuple[np.ndarray, np.ndarray]:
     """Gauss's rule on many panels in ln x: unrelated to the rules that forms normalise with."""
-    t, dt = np.polynomial.legendre.leggauss(8)
-    edges = np.r_[-np.geomspace(200, 1e-5, 300), 0]
+    t, dt = np.polynomial.legendre.leggauss(order)
+    edges = np.r_[-np.geomspace(200, 1e-3, panels), 0]
     half = np.diff(edges)[:, None] / 2
     x = np.exp(edges[:-1, None] + half * (t + 1))
     return x.ravel(), (x * half * dt).ravel()
@@ -24,7 +24,7 @@ def _quadrature() -> tuple[np.ndarray, np.ndarray]:
 
 def check_form(name: str, form: Form, prior: Prior) -> None:
     """Evaluate the form on draws from its prior, and raise InputError at the first fault."""
-    x, dx = _quadrature()
+    x, dx = quadrature()
     z = np.random.default_rng(0).standard_normal((DRAWS, len(prior.free)))
     try:
         curves = jax.jit(jax.vmap(lambda point: form.xf(x, prior(point))))(z)
@@ -38,10 +38,14 @@ def check_form(name: str, form: Form, prior: Prior) -> None:
         if flavour not in FLAVOURS:
             raise unknown(f"flavour from {name}:", flavour, FLAVOURS)
         if np.shape(values)[1:] != x.shape:
-            raise InputError(f"form {name}: {flavour} must have the shape of x, not {np.shape(values)[1:]}")
+            raise InputError(
+                f"form {name}: {flavour} must have the shape of x, not {np.shape(values)[1:]}"
+            )
     if missing := [flavour for flavour in FLAVOURS[1:-1] if flavour not in curves]:
         raise InputError(f"form {name}: xf does not return {', '.join(missing)}")
-    xf = {flavour: np.asarray(curves.get(flavour, np.zeros((DRAWS, len(x))))) for flavour in FLAVOURS}
+    xf = {
+        flavour: np.asarray(curves.get(flavour, np.zeros((DRAWS, len(x))))) for flavour in FLAVOURS
+    }
     finite = np.ones(DRAWS, bool)
     for flavour in FLAVOURS:
         finite &= np.isfinite(xf[flavour]).all(axis=1)

@@ -34,7 +34,10 @@ def _reference(part: str, x: np.ndarray) -> np.ndarray:
 
 @dataclass
 class Grid(Form):
-    """The parameter uv_3 is x·u_v at the third node. Curves not in `flavours` stay the reference."""
+    """The parameter uv_3 is x·u_v at the third node.
+
+    Curves not in `flavours` stay the reference.
+    """
 
     nodes: Sequence[float] = (0.05, 0.1, 0.17, 0.25, 0.35, 0.45, 0.55, 0.65, 0.78)
     flavours: Sequence[str] = ("uv", "dv", "sea", "g")

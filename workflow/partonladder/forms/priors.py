@@ -126,7 +126,9 @@ def parse(name: str, spec: Any) -> Marginal | float:
             return _number(values)
         marginal = KINDS[kind](*map(_number, values if isinstance(values, list | tuple) else ()))
     except (TypeError, ValueError):
-        wanted = f"[{', '.join(f.name for f in fields(KINDS[kind]))}]" if kind in KINDS else "a number"
+        wanted = (
+            f"[{', '.join(f.name for f in fields(KINDS[kind]))}]" if kind in KINDS else "a number"
+        )
         raise InputError(f"prior of {name}: {kind} takes {wanted}, not {values!r}") from None
     if not isinstance(marginal, Normal) and marginal.low >= marginal.high:
         raise InputError(
@@ -215,15 +217,22 @@ def _mixing(free: dict[str, Marginal], correlations: Sequence[Mapping[str, Any]]
     for group in correlations:
         for name in group["parameters"]:
             if name not in available:
-                raise unknown("parameter with a normal prior, and in no other group:", name, available)
+                raise unknown(
+                    "parameter with a normal prior, and in no other group:", name, available
+                )
             available.remove(name)
         at, rows = [names.index(name) for name in group["parameters"]], group["matrix"]
         square = {len(rows), *map(len, rows)} == {len(at)}
         block = np.array(rows if square else [[0.0]])
-        if not ((block == block.T).all() and (np.diag(block) == 1).all() and np.linalg.eigvalsh(block)[0] > 0):
+        if not (
+            (block == block.T).all()
+            and (np.diag(block) == 1).all()
+            and np.linalg.eigvalsh(block)[0] > 0
+        ):
             raise InputError(
                 f"correlations of {', '.join(group['parameters'])}: the matrix must be"
-                f" {len(at)} × {len(at)}, symmetric and positive definite, with ones on its diagonal"
+                f" {len(at)} × {len(at)}, symmetric and positive definite, with ones on"
+                " its diagonal"
             )
         matrix[np.ix_(at, at)] = block
     return np.linalg.cholesky(matrix)

@@ -35,10 +35,14 @@ class CompiledModel:
     def _features(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         def flat(_: Shared, point: jax.Array) -> jax.Array:
             linear, nuisance, constraints = self.features(self.model.prior(point))
-            allowed = jnp.where(jnp.all(constraints >= 0), 0.0, jnp.nan) if constraints.size else 0.0
+            allowed = (
+                jnp.where(jnp.all(constraints >= 0), 0.0, jnp.nan) if constraints.size else 0.0
+            )
             return jnp.concatenate([linear.at[0].add(allowed), nuisance])
 
-        program = self.compiler.program("exact", partial(compile_map, flat, {}, self.model.dimension))
+        program = self.compiler.program(
+            "exact", partial(compile_map, flat, {}, self.model.dimension)
+        )
         values, width = program({}, z), self.compressed.numerators.shape[1]
         return values[:, :width], values[:, width:]
 
@@ -64,9 +68,12 @@ class CompiledModel:
         width = linear.shape[1]
         typical = np.abs(np.median(linear @ c.denominators.T, axis=0))
         per_sigma = 1 / (typical * np.sqrt(problem.covariance.independent[problem.theory.ratios]))
-        maps = [c.matrix[:, :width], *(m * per_sigma[:, None] for m in (c.numerators, c.denominators))]
+        maps = [
+            c.matrix[:, :width],
+            *(m * per_sigma[:, None] for m in (c.numerators, c.denominators)),
+        ]
         by_node = linear.reshape(len(z), len(problem.theory.x), -1)
-        nodes, expand, offset = select_nodes(by_node, np.linalg.qr(np.vstack(maps), mode="r"))
+        nodes, expand, offset = select_nodes(by_node, np.linalg.qr(np.vstack(maps)).R)
         basis, matrix = np.linalg.qr(np.hstack([c.matrix[:, :width] @ expand, c.matrix[:, width:]]))
         ratios = np.vstack([c.numerators, c.denominators])
         shared = {"matrix": matrix, "ratios": ratios @ expand, "ratio_offsets": ratios @ offset}
@@ -100,9 +107,13 @@ class CompressedLikelihood(Target):
 
     def guide(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
         """ln L from a few nodes, up to a constant."""
-        linear, nuisance, constraints = self.compiled.features(self.compiled.model.prior(z), self.compiled.guide_tables[0])
+        linear, nuisance, constraints = self.compiled.features(
+            self.compiled.model.prior(z), self.compiled.guide_tables[0]
+        )
         top = low = jnp.zeros(0)
         if shared["ratios"].size:
             top, low = jnp.split(shared["ratios"] @ linear + shared["ratio_offsets"], 2)
-        residuals = shared["matrix"] @ _with_ratios(jnp, linear, nuisance, top, low) - shared["data"]
+        residuals = (
+            shared["matrix"] @ _with_ratios(jnp, linear, nuisance, top, low) - shared["data"]
+        )
         return -0.5 * (residuals @ residuals), constraints

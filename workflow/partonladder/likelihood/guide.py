@@ -6,7 +6,9 @@ TOLERANCE = 0.03  # the root-mean-square error of the whitened predictions
 ROUNDING = 3e-7  # of single precision: larger coefficients would only amplify it
 
 
-def select_nodes(features: np.ndarray, maps: np.ndarray) -> tuple[list[int], np.ndarray, np.ndarray]:
+def select_nodes(
+    features: np.ndarray, maps: np.ndarray
+) -> tuple[list[int], np.ndarray, np.ndarray]:
     """Greedy regression of `maps` · features on the features [draw, node, combination] at few nodes.
 
     Returns the nodes, and a matrix and an offset that predict all features from theirs.

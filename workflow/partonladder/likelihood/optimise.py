@@ -54,7 +54,10 @@ def minimise(
 
 
 def polish(likelihood: CompressedLikelihood, z: np.ndarray) -> np.ndarray:
-    """The best fit near z. The prior is released in stages, so that no parameter sticks to a wall."""
+    """The best fit near z.
+
+    The prior is released in stages, so that no parameter sticks to a wall.
+    """
     best = z
     for weight in (1e-1, 1e-2, 1e-3, 1e-4, 0.0):
         z = minimise(likelihood, z, weight, tolerance=1e-3, iterations=60)

@@ -1,7 +1,7 @@
 """Everything that the models of one ladder share: data, theory and covariance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -42,7 +42,7 @@ class Problem:
     theory: Theory
     t0: np.ndarray | None = None
     theory_covariance: np.ndarray | None = None
-    higher_twist_nodes: Sequence[float] = field(default=())
+    higher_twist_nodes: Sequence[float] = ()
 
     def column(self, name: str) -> np.ndarray:
         """One attribute of every point."""
@@ -67,10 +67,33 @@ class Problem:
     def higher_twist(self) -> np.ndarray:
         """[point, parameter]: t0 · H(x)/Q², with H linear between nodes, for p and then d."""
         nodes, x = self.higher_twist_nodes, self.column("x")
-        hats = np.array([np.interp(x, nodes, unit) for unit in np.eye(len(nodes))]).reshape(-1, len(x))
-        shares = [np.tile(HIGHER_TWIST.get(d.observable, (0, 0)), (len(d), 1)) for d in self.datasets]
+        hats = np.array([np.interp(x, nodes, unit) for unit in np.eye(len(nodes))]).reshape(
+            -1, len(x)
+        )
+        shares = [
+            np.tile(HIGHER_TWIST.get(d.observable, (0, 0)), (len(d), 1)) for d in self.datasets
+        ]
         size = (self.data if self.t0 is None else self.t0) / self.column("q2")
         return np.einsum("pt,np,p->ptn", np.concatenate(shares), hats, size).reshape(len(x), -1)
+
+    def only(self, chosen: Sequence[int]) -> "Problem":
+        """Some of the datasets, with their part of the same covariance."""
+        keep = np.concatenate([np.full(len(d), i in chosen) for i, d in enumerate(self.datasets)])
+        theory, extra = self.theory, self.theory_covariance
+        ratios = keep[theory.ratios]
+        rows = (np.cumsum(keep) - 1)[theory.ratios[ratios]]
+        return Problem(
+            [self.datasets[i] for i in sorted(chosen)],
+            Theory(theory.x, theory.weights[keep], rows, theory.denominators[ratios]),
+            None if self.t0 is None else self.t0[keep],
+            None if extra is None else extra[np.ix_(keep, keep)],
+            self.higher_twist_nodes,
+        )
+
+    @property
+    def log_g(self) -> float:
+        """The Gaussian's normalisation, which ln L leaves out."""
+        return -0.5 * (len(self.data) * float(np.log(2 * np.pi)) + self.covariance.log_det)
 
     def chi2(self, prediction: np.ndarray, data: np.ndarray) -> np.ndarray:
         """χ² of predictions [..., point], without any compression."""
@@ -82,7 +105,9 @@ class Problem:
         theory, n = self.theory, len(self.data)
         blocks = np.concatenate([theory.weights, theory.denominators]).transpose(0, 2, 1)
         scaled = blocks / np.linalg.norm(blocks, axis=(1, 2), keepdims=True).clip(1e-300)
-        _, sizes, combinations = np.linalg.svd(scaled.reshape(-1, len(FLAVOURS)), full_matrices=False)
+        _, sizes, combinations = np.linalg.svd(
+            scaled.reshape(-1, len(FLAVOURS)), full_matrices=False
+        )
         combinations = combinations[sizes > 1e-12 * sizes[0]]
         flat = (blocks @ combinations.T).reshape(len(blocks), -1)
         linear, placed = flat[:n].copy(), np.zeros((n, len(theory.ratios)))

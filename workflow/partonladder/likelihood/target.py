@@ -45,17 +45,17 @@ class Target(ABC):
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, float]:
         """Draws from the prior, their ln L, and the fraction of the uncut prior that is allowed."""
-        points, values, tried = [], [], 0
-        while sum(map(len, values)) < count:
+        points, values, tried, found = [], [], 0, 0
+        while found < count:
             if tried >= MOST_PRIOR_DRAWS:
                 raise InputError(
-                    f"only {sum(map(len, values))} of {tried:,} draws from the prior are finite and"
+                    f"only {found} of {tried:,} draws from the prior are finite and"
                     " obey positivity: narrow the prior"
                 )
             z = rng.standard_normal((1024, self.dimension))
             allowed = np.isfinite(log_l := self.log_l(z))
             points.append(z[allowed])
             values.append(log_l[allowed])
-            tried += len(z)
+            tried, found = tried + len(z), found + int(allowed.sum())
         z, log_l = np.concatenate(points), np.concatenate(values)
         return z[:count], log_l[:count], len(z) / tried

@@ -21,7 +21,9 @@ class Memory:
         covariance = spread.T @ spread / len(spread)
         covariance += 1e-14 * (np.trace(covariance) + 1e-100) * np.eye(len(centre))
         before = np.linalg.solve(covariance, (starts[0] - centre).T).T
-        first, last = (np.searchsorted(ordered, pair[1]) - len(ordered) / 2 for pair in (starts, ends))
+        first, last = (
+            np.searchsorted(ordered, pair[1]) - len(ordered) / 2 for pair in (starts, ends)
+        )
         self._sums += [
             [(before * (ends[0] - centre)).sum(), (before * (starts[0] - centre)).sum()],
             [first @ last, first @ first],

@@ -21,7 +21,9 @@ class Run:
     @classmethod
     def merge(cls, runs: Sequence["Run"]) -> "Run":
         """Independent runs are together one run with all their live points (Skilling 2006)."""
-        z, log_l, birth = (np.concatenate([getattr(r, k) for r in runs]) for k in ("z", "log_l", "log_l_birth"))
+        z, log_l, birth = (
+            np.concatenate([getattr(r, k) for r in runs]) for k in ("z", "log_l", "log_l_birth")
+        )
         order = np.argsort(log_l, kind="stable")
         totals = ("live_points", "calls", "non_finite")
         summed = {key: sum(run.diagnostics[key] for run in runs) for key in totals}

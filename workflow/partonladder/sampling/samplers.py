@@ -86,13 +86,18 @@ class StockSampler(Sampler):  # type: ignore[misc]
         return point
 
 
+def default_steps(kernel: str, dimension: int) -> int:
+    """dynesty's own default for one of its kernels."""
+    return {"rslice": dimension + 3, "slice": 3, "rwalk": dimension + 20}[kernel]
+
+
 def start_sampler(
     target: Target, kernel: str, live_points: int, steps: int, rng: np.random.Generator
 ) -> Any:
-    """A sampler whose live points are draws from the prior. No steps means dynesty's default."""
+    """A sampler whose live points are draws from the prior."""
     z, log_l, fraction = target.draw(live_points, rng)
     likelihood, ours = OnePoint(target), kernel == "reflective"
-    work = {} if ours or not steps else {"walks" if kernel == "rwalk" else "slices": steps}
+    work = {} if ours else {"walks" if kernel == "rwalk" else "slices": steps}
     sampler = dynesty.NestedSampler(
         likelihood,
         ndtri,

@@ -15,7 +15,7 @@ COMPARISONS = {"lt": "olt", "le": "ole", "eq": "oeq"}
 # Steps all lanes until their first entry is no longer positive. A lane that has finished hands
 # back its row and takes the next, so long and short chains keep every lane busy.
 DRIVER = """
-define internal void @copy(ptr %to, i64 %to_stride, ptr %from, i64 %from_stride, i64 %n) alwaysinline {{
+define internal void @copy(ptr %to, i64 %to_stride, ptr %from, i64 %from_stride, i64 %n) {{
 entry:
   br label %loop
 loop:
@@ -230,7 +230,9 @@ class Emitter:
                 return self.bitwise(a, ("and", 2**fraction - 1), ("or", bias << fraction))
             case "exponent":
                 padded = self.bitwise(a, ("lshr", fraction), ("or", (bias + fraction) << fraction))
-                return self.let(f"fsub {self.vector} {padded}, {self.operand(2.0**fraction + bias)}")
+                return self.let(
+                    f"fsub {self.vector} {padded}, {self.operand(2.0**fraction + bias)}"
+                )
         return self.let(f"{ARITHMETIC[node.op]} contract {self.vector} {a}, {others[0]}")
 
     def module(self, inputs: int, outputs: Sequence[Value]) -> str:
@@ -247,7 +249,9 @@ class Emitter:
         for i, output in enumerate(outputs):
             self.store(self.operand(output), result, i)
         size = len(outputs) * self.vector_bytes
-        self.lines.append(f"call void @llvm.memcpy.p0.p0.i64(ptr %cell, ptr {result}, i64 {size}, i1 false)")
+        self.lines.append(
+            f"call void @llvm.memcpy.p0.p0.i64(ptr %cell, ptr {result}, i64 {size}, i1 false)"
+        )
         cell = max(inputs, len(outputs))
         driver = DRIVER.format(
             real=self.real,
@@ -258,5 +262,7 @@ class Emitter:
             inputs=inputs,
             outputs=len(outputs),
         )
-        head = "define internal void @step(ptr noalias %shared, ptr noalias %cell) noinline {\nstart:"
+        head = (
+            "define internal void @step(ptr noalias %shared, ptr noalias %cell) noinline {\nstart:"
+        )
         return "\n".join([head, *self.buffers, *self.lines, "ret void\n}", driver])

@@ -88,12 +88,14 @@ def _pad(a: np.ndarray, fill: np.ndarray, p: dict[str, Any], shape: tuple[int, .
 
 
 REARRANGE: dict[str, Callable[..., Any]] = {
-    "broadcast_in_dim": lambda a, p, _: _broadcast(*a, p),
-    "reshape": lambda a, p, shape: a[0].transpose(p["dimensions"] or range(a[0].ndim)).reshape(shape),
+    "broadcast_in_dim": lambda a, p, _: _broadcast(a[0], p),
+    "reshape": lambda a, p, shape: (
+        a[0].transpose(p["dimensions"] or range(a[0].ndim)).reshape(shape)
+    ),
     "squeeze": lambda a, _, shape: a[0].reshape(shape),
     "transpose": lambda a, p, _: a[0].transpose(p["permutation"]),
     "rev": lambda a, p, _: np.flip(a[0], p["dimensions"]),
-    "slice": lambda a, p, _: _slice(*a, p),
+    "slice": lambda a, p, _: _slice(a[0], p),
     "pad": lambda a, p, shape: _pad(a[0], a[1], p, shape),
     "concatenate": lambda a, p, _: np.concatenate(a, p["dimension"]),
     "stack": lambda a, p, _: np.stack(a, p["axis"]),

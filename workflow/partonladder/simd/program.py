@@ -56,9 +56,11 @@ class LaneProgram:
         self._run = signature(self._engine.get_function_address("run"))
 
     def __call__(self, shared: Shared, rows: np.ndarray) -> np.ndarray:
-        flat = np.concatenate([shared[k] for k in sorted(shared)] or [[]], None, dtype=self._dtype)
+        flat: np.ndarray = np.concatenate(
+            [shared[k] for k in sorted(shared)] or [[]], None, dtype=self._dtype
+        )
         rows = np.ascontiguousarray(rows, self._dtype)
-        out = np.empty((len(rows), self._width), self._dtype)
+        out: np.ndarray = np.empty((len(rows), self._width), self._dtype)
         self._run(flat.ctypes.data, rows.ctypes.data, out.ctypes.data, len(rows))
         return out
 
@@ -73,7 +75,9 @@ def _machine_code(step: RowFunction, shared: Shared, width: int, double: bool) -
         args.append(np.array(nodes, dtype=object).reshape(np.shape(shared[key])))
         offset += size
     row = np.array([graph.node("input", detail=i) for i in range(width)])
-    traced = jax.make_jaxpr(step)({k: np.asarray(v, float) for k, v in shared.items()}, np.zeros(width))
+    traced = jax.make_jaxpr(step)(
+        {k: np.asarray(v, float) for k, v in shared.items()}, np.zeros(width)
+    )
     if sum(v.aval.size for eqn in traced.eqns for v in eqn.outvars) > LARGEST_GRAPH:
         raise UnsupportedError("very many operations")
     (outputs,) = lower(traced, [*args, row])
@@ -98,7 +102,13 @@ def _with_xla(step: RowFunction, width: int) -> Program:
 
 
 def compile_rows(
-    step: RowFunction, shared: Shared, width: int, *, double: bool = True, cached: Path | None = None, xla: bool = False
+    step: RowFunction,
+    shared: Shared,
+    width: int,
+    *,
+    double: bool = True,
+    cached: Path | None = None,
+    xla: bool = False,
 ) -> Program:
     """Compile `step`; `cached` is a file name stem that identifies it, to keep the result under."""
     if xla:
@@ -122,7 +132,12 @@ def compile_rows(
 
 
 def compile_map(
-    function: RowFunction, shared: Shared, width: int, *, cached: Path | None = None, xla: bool = False
+    function: RowFunction,
+    shared: Shared,
+    width: int,
+    *,
+    cached: Path | None = None,
+    xla: bool = False,
 ) -> Program:
     """Compile a function that is applied once to each row, in double precision."""
 

@@ -15,7 +15,9 @@ LN2_LOW = -2.1219444005469057e-4
 BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6)
 
 
-def folds(exact: Callable[[float], float]) -> Callable[[Callable[[Node], Value]], Callable[[Value], Value]]:
+def folds(
+    exact: Callable[[float], float],
+) -> Callable[[Callable[[Node], Value]], Callable[[Value], Value]]:
     """Let `exact` evaluate constant arguments at compile time."""
 
     def decorate(function: Callable[[Node], Value]) -> Callable[[Value], Value]:
@@ -42,7 +44,7 @@ def horner(coefficients: Sequence[float], x: Value) -> Value:
 @cache
 def _exp_polynomial(degree: int) -> list[float]:
     fit = Chebyshev.interpolate(np.exp, degree, domain=[-0.35, 0.35])
-    return list(fit.convert(kind=Polynomial).coef.tolist())
+    return fit.convert(kind=Polynomial).coef.astype(float).tolist()
 
 
 @folds(np.exp)
@@ -100,7 +102,9 @@ def _erfc_polynomial(degree: int) -> list[float]:
         t = (v + 1) / 2
         return np.asarray(special.erfcx(3 / t - 3) / t)
 
-    return list(Chebyshev.interpolate(scaled, degree).convert(kind=Polynomial).coef.tolist())
+    return (
+        Chebyshev.interpolate(scaled, degree).convert(kind=Polynomial).coef.astype(float).tolist()
+    )
 
 
 @folds(special.erfc)

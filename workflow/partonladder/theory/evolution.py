@@ -76,7 +76,9 @@ def evolve(x: np.ndarray, xf: np.ndarray) -> None:
 
 def evolved(x: np.ndarray, q: np.ndarray) -> np.ndarray:
     """x·f [parton, x, Q] of the PDF last evolved."""
-    return np.array([[hoppet.Eval(a, b) for b in q.tolist()] for a in x.tolist()]).transpose(2, 0, 1)
+    return np.array([[hoppet.Eval(a, b) for b in q.tolist()] for a in x.tolist()]).transpose(
+        2, 0, 1
+    )
 
 
 def alpha_s(q: np.ndarray) -> np.ndarray:
@@ -110,5 +112,3 @@ class Interpolation:
         orders = np.arange(len(self._t))[:, None]
         at_nodes = np.cos(orders * np.pi * orders.T / (len(self._t) - 1))
         return np.asarray(np.linalg.solve(at_nodes, np.cos(orders * angle))[:-1])
-
-

@@ -47,7 +47,11 @@ def _read_pineappl(path: Path) -> tuple[np.ndarray, np.ndarray, list[int], float
     if len(table.convolutions) != 1:
         raise InputError(f"{path} is a hadronic table, with two PDFs; only DIS tables can be used")
     (hadron,) = table.convolutions
-    if hadron.pid != 2212 or hadron.convolution_types.polarized or hadron.convolution_types.time_like:
+    if (
+        hadron.pid != 2212
+        or hadron.convolution_types.polarized
+        or hadron.convolution_types.time_like
+    ):
         raise InputError(f"{path} does not act on the unpolarised PDF of a proton")
     x = np.array(table.x_grid())
     # PineAPPL's weights act on f, and are not yet divided by the bin's size.
@@ -86,12 +90,18 @@ def read_c_factor(path: Path, size: int) -> np.ndarray:
     except ValueError as error:
         raise InputError(f"{path}: {error}") from error
     if len(factors) != size or not np.isfinite(factors).all():
-        raise InputError(f"{path} needs {size} finite factors, one per uncut point; it has {len(factors)}")
+        raise InputError(
+            f"{path} needs {size} finite factors, one per uncut point; it has {len(factors)}"
+        )
     return factors
 
 
 def dataset_table(
-    dataset: Dataset, paths: Sequence[Path], q0: float, c_factors: Sequence[Path] = (), add: bool = False
+    dataset: Dataset,
+    paths: Sequence[Path],
+    q0: float,
+    c_factors: Sequence[Path] = (),
+    add: bool = False,
 ) -> Table:
     """The tables' bins one after another, or with `add` their sum, after the dataset's cuts."""
     tables, size = [read_table(path, q0) for path in paths], len(dataset.kept)

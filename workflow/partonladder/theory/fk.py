@@ -2,11 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-
-from ..files import read_arrays, write_arrays
 
 FLAVOURS = ("cbar", "sbar", "ubar", "dbar", "g", "d", "u", "s", "c")
 PIDS = (-4, -3, -2, -1, 21, 1, 2, 3, 4)
@@ -49,16 +46,6 @@ class Theory:
         prediction = np.tensordot(xf, self.weights, ([-2, -1], [1, 2]))
         prediction[..., self.ratios] /= np.tensordot(xf, self.denominators, ([-2, -1], [1, 2]))
         return prediction
-
-    def save(self, path: Path) -> None:
-        """Write it to HDF5."""
-        write_arrays(path, vars(self), {"pids": list(PIDS)})
-
-    @classmethod
-    def load(cls, path: Path) -> "Theory":
-        """Read what `save` wrote."""
-        stored = read_arrays(path)
-        return cls(stored["x"], stored["weights"], stored["ratios"], stored["denominators"])
 
 
 def named_curves(xf: np.ndarray, charm: bool = False) -> dict[str, np.ndarray]:

@@ -12,7 +12,11 @@ from . import evolution
 from .evolution import PARTONS, Z_MASS, Settings
 from .fk import PIDS
 
-X = np.r_[np.geomspace(1e-9, 1e-3, 24, endpoint=False), np.geomspace(1e-3, 0.1, 30, endpoint=False), np.linspace(0.1, 1, 46)]
+X = np.r_[
+    np.geomspace(1e-9, 1e-3, 24, endpoint=False),
+    np.geomspace(1e-3, 0.1, 30, endpoint=False),
+    np.linspace(0.1, 1, 46),
+]
 Q_MAX = 1e4
 ALL_PIDS = (-6, -5, *PIDS, 5, 6)
 
@@ -39,14 +43,24 @@ def inner_scales(settings: Settings) -> np.ndarray:
 def _member(kind: str, xf: np.ndarray, blocks: Sequence[np.ndarray]) -> str:
     parts = [f"PdfType: {kind}\nFormat: lhagrid1\n"]
     row = " ".join(["%.6e"] * len(PARTONS)) + "\n"
-    for q, values in zip(blocks, np.split(xf, np.cumsum([len(b) for b in blocks])[:-1], 2), strict=True):
-        head = [" ".join(f"{v:.8e}" for v in axis) for axis in (X, q)] + [" ".join(map(str, ALL_PIDS))]
+    for q, values in zip(
+        blocks, np.split(xf, np.cumsum([len(b) for b in blocks])[:-1], 2), strict=True
+    ):
+        head = [" ".join(f"{v:.8e}" for v in axis) for axis in (X, q)] + [
+            " ".join(map(str, ALL_PIDS))
+        ]
         body = row * (len(X) * len(q)) % tuple(values.transpose(1, 2, 0).ravel().tolist())
         parts.append("\n".join(head) + "\n" + body)
     return "---\n".join(parts) + "---\n"
 
 
-def write_set(folder: Path, replicas: np.ndarray, alpha_s: np.ndarray, settings: Settings, about: Mapping[str, Any]) -> None:
+def write_set(
+    folder: Path,
+    replicas: np.ndarray,
+    alpha_s: np.ndarray,
+    settings: Settings,
+    about: Mapping[str, Any],
+) -> None:
     """Write x·f [replica, parton, x, Q] and αs, given at `inner_scales`. Member 0 is the mean."""
     blocks, quarks = q_blocks(settings), ("Charm", "Bottom", "Top")
     info = {

@@ -13,35 +13,21 @@ from ..errors import InputError
 from . import evolution
 from .evolution import W_MASS, Z_MASS, Interpolation, Settings
 from .fk import FLAVOURS, Table
+from .observables import PROTONS
 
 SIN2_WEINBERG = 1 - (W_MASS / Z_MASS) ** 2
 FERMI = 1.1663787e-5  # GeV⁻²
 IN_1E_38_CM2 = 3.893793e10  # one GeV⁻²
-LEAD = 82 / 208
 QUADRATURE = np.polynomial.legendre.leggauss(12)
 CURRENTS = ("EM", "gZ", "Z", "Wp", "Wm")
-
-# The share of protons in the target, for the numerator and any denominator.
-PROTONS = {
-    "f2_proton": (1.0,),
-    "f2_deuteron": (0.5,),
-    "f2_deuteron_over_proton": (0.5, 1.0),
-    "photon_exchange_proton": (1.0,),
-    "nc_positron": (1.0,),
-    "nc_electron": (1.0,),
-    "cc_positron": (1.0,),
-    "cc_electron": (1.0,),
-    "neutrino_lead": (LEAD,),
-    "antineutrino_lead": (LEAD,),
-}
 
 
 def _coefficients(dataset: Dataset, mass: float) -> np.ndarray:
     """The observable as a sum over [point, current, (F2, FL, xF3)]."""
     name, x, q2, y = dataset.observable, dataset.x, dataset.q2, dataset.y
     out = np.zeros((len(dataset), len(CURRENTS), 3))
-    if name.startswith("f2"):
-        out[:, 0, 0] = 1
+    if name.startswith(("f2", "fl")):
+        out[:, 0, int(name.startswith("fl"))] = 1
         return out
     plus, minus = 1 + (1 - y) ** 2, 1 - (1 - y) ** 2
     sign = 1 if name.endswith("electron") or name == "neutrino_lead" else -1

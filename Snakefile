@@ -1,0 +1,38 @@
+"""partonladder: certify, fit, rank and average parametrizations of the proton's PDFs."""
+
+import sys
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.0")
+
+ROOT = Path(str(workflow.current_basedir)).resolve()
+sys.path.insert(0, str(ROOT / "workflow"))
+OWN_CONFIG = Path("config/config.yaml")
+
+
+configfile: OWN_CONFIG if OWN_CONFIG.exists() else ROOT / OWN_CONFIG
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/problem.smk"
+include: "workflow/rules/closure.smk"
+include: "workflow/rules/fit.smk"
+include: "workflow/rules/results.smk"
+include: "workflow/rules/studies.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        str(JOBS.verdict.output),
+        PUBLISHED,
+
+
+onsuccess:
+    print(closing_words(JOBS))
+
+
+onerror:
+    print(closing_words(JOBS))

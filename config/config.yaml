@@ -1,0 +1,25 @@
+# The default ladder. README.md in this folder lists every key.
+seed: 1
+
+datasets:
+  - {nnpdf: SLAC_NC_NOTFIXED_P_EM-F2, variant: legacy_dw}
+  - {nnpdf: SLAC_NC_NOTFIXED_D_EM-F2, variant: legacy_dw}
+  - {nnpdf: BCDMS_NC_NOTFIXED_P_EM-F2, variant: legacy_dw}
+  - {nnpdf: BCDMS_NC_NOTFIXED_D_EM-F2, variant: legacy_dw}
+
+cuts: {q2_min: 3.49, w2_min: 12.5}  # GeV²
+
+# Multiplicative uncertainties scale with this form's best fit, for every model alike.
+t0: {form: herapdf}
+
+# Change a prior with, for example, prior: {uv_delta: [0.3, 1.0], "uv_a*": {normal: [0, 0.5]}}.
+models:
+  - {name: les_houches, form: les_houches}
+  - {name: herapdf, form: herapdf}
+  - {name: grid, form: grid}
+  - {name: msht20, form: msht20}
+  - {name: msht20, form: msht20, order: [2, 4]}  # msht20_order2 and msht20_order4
+
+sampler: {live_points: 400, steps: auto}
+
+closure: {realisations: 8}

@@ -1,0 +1,22 @@
+# For `snakemake --sdm conda`. The versions that enter a result's key are those of requirements.txt.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - dynesty==3.2.0
+      - h5py==3.16.0
+      - HOPPET==2.3.0
+      - jax==0.10.2
+      - jaxlib==0.10.2
+      - llvmlite==0.50.0
+      - matplotlib==3.11.2
+      - nnpdf_data==4.1.5
+      - numpy==2.4.6
+      - pandas==3.0.6
+      - pineappl==1.5.0
+      - pydantic==2.14.4
+      - PyYAML==6.0.5
+      - scipy==1.17.1

@@ -1,0 +1,101 @@
+"""Would another prior flip the verdict?"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ..forms.priors import LogUniform, Marginal, Normal, TruncatedNormal, Uniform
+from ..likelihood.fast import CompiledModel, CompressedLikelihood
+from ..likelihood.model import Model
+from ..likelihood.optimise import polish
+from ..likelihood.target import Compiler
+from .reweight import ReductionError, reweight
+
+SHRINKAGES = (0.95, 0.9, 0.8, 0.7, 0.5)
+# One decade in every width is a generous doubt about a prior; three are beyond any.
+AUDIT_WORTHY, PRIOR_PROOF = 10.0, 1000.0
+
+
+def flip_factor(delta_log_z: float, n_params: int) -> float:
+    """The factor on each of n_params prior widths whose volume alone would close the gap."""
+    return math.exp(min(abs(delta_log_z) / n_params, 700))
+
+
+def widened(marginal: Marginal, side: str) -> Marginal:
+    """With one wall moved out by the prior's width."""
+    assert not isinstance(marginal, Normal)
+    low, high = marginal.low, marginal.high
+    near, far = (low, high) if side == "low" else (high, low)
+    moved = near**2 / far if isinstance(marginal, LogUniform) else 2 * near - far
+    return replace(marginal, low=moved) if side == "low" else replace(marginal, high=moved)
+
+
+def wall_gain(
+    model: Model, walls: Mapping[str, str], theta: np.ndarray, chi2_min: float, xla: bool = False
+) -> float:
+    """How far the best χ² falls when the pressed walls move out, starting from theta."""
+    if not walls:
+        return 0.0
+    moved = {name: widened(model.prior.free[name], side) for name, side in walls.items()}
+    wider = replace(model, prior=replace(model.prior, free=model.prior.free | moved))
+    likelihood = CompressedLikelihood(CompiledModel(wider, Compiler(xla=xla)), model.problem.data)
+    best = polish(likelihood, wider.prior.z(theta))
+    return max(0.0, float(chi2_min + 2 * likelihood.log_l(best[None])[0]))
+
+
+def shrunk(marginal: Marginal, factor: float) -> Marginal:
+    """Narrowed about its centre."""
+    if isinstance(marginal, Normal | TruncatedNormal):
+        return replace(marginal, sd=marginal.sd * factor)
+    low, high, share = marginal.low, marginal.high, (1 - factor) / 2
+    if isinstance(marginal, Uniform):
+        return Uniform(low + share * (high - low), high - share * (high - low))
+    return LogUniform(low * (high / low) ** share, high / (high / low) ** share)
+
+
+def shrinkage_curve(
+    samples: Mapping[str, np.ndarray], weights: np.ndarray, prior: Mapping[str, Marginal]
+) -> list[dict[str, Any]]:
+    """Δln Z when every one of these priors is narrowed, as far as the samples can tell."""
+    rows: list[dict[str, Any]] = []
+    for factor in SHRINKAGES:
+        narrow = {name: shrunk(marginal, factor) for name, marginal in prior.items()}
+        try:
+            rows.append({"factor": factor, **vars(reweight(samples, weights, prior, narrow))})
+        except ReductionError as error:
+            rows.append({"factor": factor, "refused": str(error)})
+    return rows
+
+
+def audit_pairs(ranked: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Each pair of ranked models, which come best first."""
+    rows = []
+    for winner, loser in combinations(ranked, 2):
+        gap = winner["log_z"] - loser["log_z"]
+        likelihood_gap = (loser["chi2_min"] - winner["chi2_min"]) / 2
+        factor = flip_factor(gap, max(winner["n_params"], loser["n_params"]))
+        label = "prior-proof" if factor > PRIOR_PROOF else "audit-worthy"
+        # Moving a wall that the loser presses on buys fit, not just volume.
+        void, gain = bool(loser["walls"]), loser["wall_gain"]
+        if factor < AUDIT_WORTHY or gain / 2 > gap:
+            label = "prior-dependent"
+        elif void:
+            label = "audit-worthy"
+        rows.append(
+            {
+                "winner": winner["model"],
+                "loser": loser["model"],
+                "delta_log_z": gap,
+                "likelihood_gap": likelihood_gap,
+                "occam_term": gap - likelihood_gap,
+                "flip_factor": factor,
+                "label": label,
+                "volume_argument_void": void,
+                "loser_wall_gain_chi2": gain,
+            }
+        )
+    return rows

@@ -1,0 +1,50 @@
+rule tune:
+    """Choose the kernel's work, and test ln Z and L0."""
+    input:
+        needs("tune"),
+    output:
+        record("tune"),
+    log:
+        log_file("tune"),
+    conda:
+        "../../envs/partonladder.yaml"
+    priority: 4
+    resources:
+        mem_mb=megabytes("tune"),
+        runtime=minutes("tune"),
+    script:
+        "../scripts/job.py"
+
+
+rule battery:
+    """Fit up to eight L1 realisations."""
+    input:
+        needs("battery"),
+    output:
+        record("battery"),
+    log:
+        log_file("battery"),
+    conda:
+        "../../envs/partonladder.yaml"
+    priority: 3
+    resources:
+        mem_mb=megabytes("battery"),
+        runtime=minutes("battery"),
+    script:
+        "../scripts/job.py"
+
+
+rule certify:
+    """Apply the gates. A failed certificate is an ordinary output."""
+    input:
+        needs("certify"),
+    output:
+        record("certify"),
+    log:
+        log_file("certify"),
+    conda:
+        "../../envs/partonladder.yaml"
+    priority: 3
+    localrule: True
+    script:
+        "../scripts/job.py"

@@ -1,0 +1,87 @@
+rule fit:
+    """One run on the real data, if the model is certified."""
+    input:
+        needs("fit"),
+    output:
+        record("fit"),
+    log:
+        log_file("fit"),
+    conda:
+        "../../envs/partonladder.yaml"
+    priority: 2
+    resources:
+        mem_mb=megabytes("fit"),
+        runtime=minutes("fit"),
+    script:
+        "../scripts/job.py"
+
+
+rule crosscheck:
+    """An independent run at doubled work."""
+    input:
+        needs("crosscheck"),
+    output:
+        record("crosscheck"),
+    log:
+        log_file("crosscheck"),
+    conda:
+        "../../envs/partonladder.yaml"
+    priority: 2
+    resources:
+        mem_mb=megabytes("crosscheck"),
+        runtime=minutes("crosscheck"),
+    script:
+        "../scripts/job.py"
+
+
+rule health:
+    """Merge the runs and check them."""
+    input:
+        needs("health"),
+    output:
+        record("health"),
+    log:
+        log_file("health"),
+    conda:
+        "../../envs/partonladder.yaml"
+    priority: 2
+    resources:
+        mem_mb=megabytes("health"),
+        runtime=minutes("health"),
+    script:
+        "../scripts/job.py"
+
+
+rule analysis:
+    """Posterior draws, the audit and the reductions."""
+    input:
+        needs("analysis"),
+    output:
+        record("analysis"),
+    log:
+        log_file("analysis"),
+    conda:
+        "../../envs/partonladder.yaml"
+    priority: 1
+    resources:
+        mem_mb=megabytes("analysis"),
+        runtime=minutes("analysis"),
+    script:
+        "../scripts/job.py"
+
+
+rule replicas:
+    """Evolve the LHAPDF replicas."""
+    input:
+        needs("replicas"),
+    output:
+        record("replicas"),
+    log:
+        log_file("replicas"),
+    conda:
+        "../../envs/partonladder.yaml"
+    resources:
+        mem_mb=megabytes("replicas"),
+        runtime=minutes("replicas"),
+    script:
+        "../scripts/job.py"
