@@ -1,4 +1,4 @@
-"""partonladder: certify, fit, rank and average parametrizations of the proton's PDFs."""
+# partonladder: certify, fit, rank and average parametrizations of the proton's PDFs.
 
 import sys
 from pathlib import Path

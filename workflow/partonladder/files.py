@@ -84,7 +84,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def write_arrays(path: Path, record: dict[str, Any]) -> None:
-    """Write HDF5: arrays as checksummed datasets, the rest as attributes, dicts and lists as JSON."""
+    """Write HDF5: arrays with checksums, and the rest as attributes (dicts and lists as JSON)."""
     arrays = {key: value for key, value in record.items() if isinstance(value, np.ndarray)}
     attributes = {key: value for key, value in record.items() if key not in arrays}
     nested = [key for key, value in attributes.items() if isinstance(value, dict | list)]

@@ -6,9 +6,9 @@ rule tune:
         record("tune"),
     log:
         log_file("tune"),
+    priority: 4
     conda:
         "../../envs/partonladder.yaml"
-    priority: 4
     resources:
         mem_mb=megabytes("tune"),
         runtime=minutes("tune"),
@@ -24,9 +24,9 @@ rule battery:
         record("battery"),
     log:
         log_file("battery"),
+    priority: 3
     conda:
         "../../envs/partonladder.yaml"
-    priority: 3
     resources:
         mem_mb=megabytes("battery"),
         runtime=minutes("battery"),
@@ -42,9 +42,9 @@ rule certify:
         record("certify"),
     log:
         log_file("certify"),
-    conda:
-        "../../envs/partonladder.yaml"
     priority: 3
     localrule: True
+    conda:
+        "../../envs/partonladder.yaml"
     script:
         "../scripts/job.py"

@@ -1,4 +1,4 @@
-"""Every job is named by its stage and its content key. The library knows what each one needs."""
+# Every job is named by its stage and its content key. The library knows what each one needs.
 
 from partonladder.campaign.entry import closing_words, plan_jobs
 from partonladder.campaign.layout import RESULTS, STORE, TABLES
@@ -6,7 +6,12 @@ from partonladder.campaign.layout import RESULTS, STORE, TABLES
 JOBS = plan_jobs(config, check=workflow.is_main_process)
 PUBLISHED = [
     str(RESULTS / name)
-    for name in (*(f"{table}.csv" for table in TABLES[:4]), "timings.csv", "report.html", "manifest.json")
+    for name in (
+        *(f"{table}.csv" for table in TABLES[:4]),
+        "timings.csv",
+        "report.html",
+        "manifest.json",
+    )
 ]
 
 

@@ -6,9 +6,9 @@ rule fit:
         record("fit"),
     log:
         log_file("fit"),
+    priority: 2
     conda:
         "../../envs/partonladder.yaml"
-    priority: 2
     resources:
         mem_mb=megabytes("fit"),
         runtime=minutes("fit"),
@@ -24,9 +24,9 @@ rule crosscheck:
         record("crosscheck"),
     log:
         log_file("crosscheck"),
+    priority: 2
     conda:
         "../../envs/partonladder.yaml"
-    priority: 2
     resources:
         mem_mb=megabytes("crosscheck"),
         runtime=minutes("crosscheck"),
@@ -42,9 +42,9 @@ rule health:
         record("health"),
     log:
         log_file("health"),
+    priority: 2
     conda:
         "../../envs/partonladder.yaml"
-    priority: 2
     resources:
         mem_mb=megabytes("health"),
         runtime=minutes("health"),
@@ -60,9 +60,9 @@ rule analysis:
         record("analysis"),
     log:
         log_file("analysis"),
+    priority: 1
     conda:
         "../../envs/partonladder.yaml"
-    priority: 1
     resources:
         mem_mb=megabytes("analysis"),
         runtime=minutes("analysis"),

@@ -6,9 +6,9 @@ rule data:
         record("data"),
     log:
         log_file("data"),
+    localrule: True
     conda:
         "../../envs/partonladder.yaml"
-    localrule: True
     script:
         "../scripts/job.py"
 

@@ -6,9 +6,9 @@ rule summary:
         record("summary"),
     log:
         log_file("summary"),
+    priority: 1
     conda:
         "../../envs/partonladder.yaml"
-    priority: 1
     resources:
         mem_mb=megabytes("summary"),
         runtime=minutes("summary"),
@@ -24,9 +24,9 @@ rule draw:
         record("report"),
     log:
         log_file("report"),
+    priority: 1
     conda:
         "../../envs/partonladder.yaml"
-    priority: 1
     resources:
         mem_mb=megabytes("report"),
         runtime=minutes("report"),
@@ -44,13 +44,18 @@ rule publish:
         report(PUBLISHED[1], "../report/certificates.rst", category="Tables"),
         report(PUBLISHED[2], "../report/bands.rst", category="Tables"),
         PUBLISHED[3:],
-        report(directory(RESULTS / "figures"), "../report/figure.rst", category="Figures", patterns=["{name}.png"]),
+        report(
+            directory(RESULTS / "figures"),
+            "../report/figure.rst",
+            category="Figures",
+            patterns=["{name}.png"],
+        ),
         directory([RESULTS / name for name in ("fits", "lhapdf", "latex")]),
     log:
         log_file("publish", JOBS.publish.key),
+    localrule: True
     conda:
         "../../envs/partonladder.yaml"
-    localrule: True
     script:
         "../scripts/job.py"
 
@@ -63,9 +68,9 @@ rule verdict:
         record("verdict", JOBS.verdict.key),
     log:
         log_file("verdict", JOBS.verdict.key),
+    localrule: True
     conda:
         "../../envs/partonladder.yaml"
-    localrule: True
     script:
         "../scripts/job.py"
 
@@ -79,8 +84,8 @@ rule archive:
         RESULTS / "archive.tar.gz",
     log:
         log_file("archive", JOBS.archive.key),
+    localrule: True
     conda:
         "../../envs/partonladder.yaml"
-    localrule: True
     script:
         "../scripts/job.py"

@@ -24,9 +24,9 @@ rule out_of_family:
         RESULTS / "out_of_family.csv",
     log:
         log_file("out_of_family", JOBS.studies["out_of_family"].key),
+    localrule: True
     conda:
         "../../envs/partonladder.yaml"
-    localrule: True
     script:
         "../scripts/job.py"
 
@@ -57,9 +57,9 @@ rule refit:
         RESULTS / "refits.csv",
     log:
         log_file("refit", JOBS.studies["refit"].key),
+    localrule: True
     conda:
         "../../envs/partonladder.yaml"
-    localrule: True
     script:
         "../scripts/job.py"
 
@@ -90,8 +90,8 @@ rule tension:
         RESULTS / "tension.csv",
     log:
         log_file("tension", JOBS.studies["tension"].key),
+    localrule: True
     conda:
         "../../envs/partonladder.yaml"
-    localrule: True
     script:
         "../scripts/job.py"

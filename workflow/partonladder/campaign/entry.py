@@ -99,7 +99,7 @@ def closing_words(jobs: Jobs) -> str:
 
 
 def run_job(config: Mapping[str, Any], stage: str, key: str, log_file: str) -> None:
-    """Do one job. The keys are worked out afresh, so that a changed input is never filed under an old one."""
+    """Do one job. Keys are found afresh, so a changed input is never filed under an old one."""
     from .workbench import Workbench
 
     handlers: list[logging.Handler] = [

@@ -188,7 +188,7 @@ def refit(bench: Workbench, job: Job) -> Record:
 
 
 def leave_out(bench: Workbench, job: Job) -> Record:
-    """Certify and fit without one dataset, and to it alone (Handley and Lemos, arXiv:1902.04029)."""
+    """Fit without one dataset, and to it alone (Handley and Lemos, arXiv:1902.04029)."""
     assert job.model
     config, parts, uses = bench.plan.config, [], []
     if len(config.datasets) < 2:

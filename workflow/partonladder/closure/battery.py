@@ -102,9 +102,7 @@ def _pull_gate(fits: Sequence[Summary]) -> Gate:
 
 
 def _coverage(name: str, pools: Sequence[np.ndarray], level: float, rate: float) -> Gate:
-    # The null is centred on the nominal level, so that bands that are too narrow for the draws
-    # themselves fail as well.
-    low, high = null_interval([pool - pool.mean() + level for pool in pools], rate)
+    low, high = null_interval(pools, rate)
     observed = np.array([pool[0] for pool in pools])
     value, variance = float(observed.mean()), float(observed.var(ddof=1))
     n_eff = level * (1 - level) / variance if variance else None

@@ -13,8 +13,13 @@ from .gate import FALSE_ALARMS, Gate, sigmas
 
 Summary = Mapping[str, Any]
 # `steps: auto` aims well below the limits, since other data may be harder than the pilot's.
-MEMORY_LIMITS = {"position_memory": 0.45, "rank_memory": 0.15}
-MEMORY_AIMS = {"position_memory": 0.2, "rank_memory": 0.04}
+MEMORY_LIMITS = {"position_memory": 0.45, "rank_memory": 0.15, "never_moved": 0.04}
+MEMORY_AIMS = {"position_memory": 0.3, "rank_memory": 0.04, "never_moved": 0.02}
+MEMORY_MEANINGS = {
+    "position_memory": "correlation between a chain's first and last position",
+    "rank_memory": "correlation between a chain's first and last rank in ln L",
+    "never_moved": "share of chains that end where they started",
+}
 FEWEST_STEPS, MOST_STEPS = 4, 64
 POWER_90 = 1.28  # sigmas beyond a threshold at which a bias is caught 9 times in 10
 
@@ -29,8 +34,8 @@ def choose_steps(pilot: Callable[[int], Summary]) -> int:
             math.log(aim) / math.log(np.clip(fit[key], 1e-9, 0.999))
             for key, aim in MEMORY_AIMS.items()
         )
-        safe = all(fit[key] < limit / 2 for key, limit in MEMORY_LIMITS.items())
-        if needed <= 1 or steps == MOST_STEPS or (safe and needed > 0.95 * before):
+        safe = all(fit[key] < 0.8 * limit for key, limit in MEMORY_LIMITS.items())
+        if needed <= 1 or steps == MOST_STEPS or (safe and needed > 0.85 * before):
             return steps
         steps, before = min(math.ceil(1.15 * needed * steps) + 1, 4 * steps, MOST_STEPS), needed
 
@@ -52,7 +57,7 @@ def mixing_gates(prefix: str, runs: Sequence[Summary]) -> list[Gate]:
     meaning = "p-value for new points' ranks among the live ones being uniform"
     gates = [Gate(f"{prefix}_insertion", p_value, 0.5, rate, None, meaning, MORE_WORK, rate)]
     for key, limit in MEMORY_LIMITS.items():
-        meaning = f"correlation in {key.split('_')[0]} between a chain's start and its end"
+        meaning = MEMORY_MEANINGS[key]
         worst = max(run[key] for run in runs)
         gates.append(Gate(f"{prefix}_{key}", worst, 0, None, limit, meaning, "more sampler.steps"))
     return gates

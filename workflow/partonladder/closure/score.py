@@ -53,11 +53,15 @@ def pool_statistics(
     pool = {"chi2": chi2, "prior_radius": (z**2).sum(axis=1), "distance": distance}
     pool["scores"] = _component_scores(np.hstack([curve[:, ::4] for curve in curves.values()]))
     for flavour, curve in curves.items():
-        band = bands(curve)
-        if np.ptp(curve, axis=0).max() > 1e-9 * np.abs(curve).max():  # it is not fixed
-            for level in (68, 95):
-                inside = (band[f"lo{level}"] <= curve) & (curve <= band[f"hi{level}"])
-                pool[f"coverage{level}_{flavour}"] = inside[:, np.ptp(curve, axis=0) > 0].mean(1)
+        if np.ptp(curve, axis=0).max() <= 1e-9 * np.abs(curve).max():  # it is fixed
+            continue
+        varying = curve[:, np.ptp(curve, axis=0) > 0]
+        band, rank = bands(varying), (varying.argsort(axis=0).argsort(axis=0) + 0.5) / len(curve)
+        for level in (68, 95):
+            # The truth meets the published bands; its null comes from ranks, whatever those do.
+            inside = np.abs(rank - 0.5) < level / 200
+            inside[0] = (band[f"lo{level}"] <= varying[0]) & (varying[0] <= band[f"hi{level}"])
+            pool[f"coverage{level}_{flavour}"] = inside.mean(axis=1)
     return pool
 
 

@@ -91,7 +91,7 @@ class Covariance:
         )
 
     def shift(self, residual: np.ndarray) -> np.ndarray:
-        """The part of data minus theory that the correlated sources account for at their best fit."""
+        """The part of the residual that the best fit of the correlated sources accounts for."""
         return np.asarray(self.sources @ (self.whiten(self.sources).T @ self.whiten(residual)))
 
     @property

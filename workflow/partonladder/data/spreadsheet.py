@@ -27,7 +27,8 @@ def column_name(text: str) -> str:
 def _cells(line: str, separator: str) -> list[str]:
     if separator == " ":
         line = " ".join(line.split())
-    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
+    reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
+    cells = [cell.strip() for cell in next(reader, [])]
     while cells and not cells[-1]:
         cells.pop()
     return cells

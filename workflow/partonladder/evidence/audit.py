@@ -10,8 +10,7 @@ import numpy as np
 
 from ..forms.priors import LogUniform, Marginal, Normal, TruncatedNormal, Uniform
 from ..likelihood.fast import CompiledModel, CompressedLikelihood
-from ..likelihood.model import Model
-from ..likelihood.optimise import polish
+from ..likelihood.optimise import FARTHEST, polish
 from ..likelihood.target import Compiler
 from .reweight import ReductionError, reweight
 
@@ -34,17 +33,18 @@ def widened(marginal: Marginal, side: str) -> Marginal:
     return replace(marginal, low=moved) if side == "low" else replace(marginal, high=moved)
 
 
-def wall_gain(
-    model: Model, walls: Mapping[str, str], theta: np.ndarray, chi2_min: float, xla: bool = False
-) -> float:
-    """How far the best χ² falls when the pressed walls move out, starting from theta."""
+def wall_gain(likelihood: CompressedLikelihood, walls: Mapping[str, str], z: np.ndarray) -> float:
+    """How far the best χ² near z falls when the pressed walls move out."""
     if not walls:
         return 0.0
+    model, best = likelihood.compiled.model, polish(likelihood, z)
     moved = {name: widened(model.prior.free[name], side) for name, side in walls.items()}
     wider = replace(model, prior=replace(model.prior, free=model.prior.free | moved))
-    likelihood = CompressedLikelihood(CompiledModel(wider, Compiler(xla=xla)), model.problem.data)
-    best = polish(likelihood, wider.prior.z(theta))
-    return max(0.0, float(chi2_min + 2 * likelihood.log_l(best[None])[0]))
+    compiled = CompiledModel(wider, Compiler(xla=likelihood.compiler.xla))
+    freed = CompressedLikelihood(compiled, model.problem.data)
+    starts = wider.prior.z(model.prior.theta(np.array([z, best]))).clip(-FARTHEST, FARTHEST)
+    ends = np.array([polish(freed, start) for start in starts])
+    return max(0.0, 2 * float(np.nanmax(freed.log_l(ends)) - likelihood.log_l(best[None])[0]))
 
 
 def shrunk(marginal: Marginal, factor: float) -> Marginal:

@@ -67,7 +67,7 @@ def explain(
     likelihood: CompressedLikelihood, run: Run, fit: Mapping[str, Any], rng: np.random.Generator
 ) -> dict[str, Any]:
     """The Laplace cross-check, the Occam ledger, the prior audit and the reductions."""
-    model, prior = likelihood.compiled.model, likelihood.compiled.model.prior
+    prior = likelihood.compiled.model.prior
     start = run.z[np.argmax(run.log_l - (run.z**2).sum(axis=1) / 2)]
     mode = minimise(likelihood, start, prior_weight=1.0)
     approximation = laplace_at(likelihood, mode)
@@ -87,9 +87,7 @@ def explain(
         "laplace_flag": flag,
         "occam": fit["log_z"] + fit["chi2_min"] / 2,
         "constrained_directions": approximation.constrained,
-        "wall_gain": wall_gain(
-            model, fit["walls"], prior.theta(mode), fit["chi2_min"], likelihood.compiler.xla
-        ),
+        "wall_gain": wall_gain(likelihood, fit["walls"], run.z[-1]),
         "directions": [
             {
                 "direction": i + 1,

@@ -6,13 +6,16 @@ propagation (Cunningham et al., arXiv:1111.6832) for bounded ones.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from scipy.special import logsumexp
 
 from ..forms.priors import Marginal, Normal, Prior
-from ..likelihood.fast import CompressedLikelihood
+from ..likelihood.fast import CompressedLikelihood, log_l_of_features
+from ..simd.program import Shared, compile_map
 
 SWEEPS = 40
 CELLS = (np.arange(2000) + 0.5) / 2000
@@ -20,7 +23,7 @@ CELLS = (np.arange(2000) + 0.5) / 2000
 
 @dataclass(frozen=True)
 class Laplace:
-    """`information` is the Hessian's eigenvalues in units of the prior's variance, largest first."""
+    """`information` is the Hessian's spectrum, in the prior's units and largest first."""
 
     log_z: float
     information: np.ndarray
@@ -40,7 +43,7 @@ class Laplace:
 def _tilted(
     marginal: Marginal, origin: float, unit: float, precision: float, shift: float
 ) -> np.ndarray:
-    """ln ∫, mean and variance of prior(t)·exp(shift·t - precision·t²/2), where θ = origin + unit·t."""
+    """ln ∫, mean and variance of prior·exp(shift·t - precision·t²/2); θ = origin + unit·t."""
     stated = marginal.stated()
     low, high = (np.array(stated.support()) - origin) / unit
     for _ in range(3):  # close in on the mass
@@ -91,18 +94,20 @@ def laplace(
 
 def laplace_at(likelihood: CompressedLikelihood, z: np.ndarray) -> Laplace:
     """Expand about z, with exact derivatives."""
-    prior = likelihood.compiled.model.prior
+    compiled, prior = likelihood.compiled, likelihood.compiled.model.prior
 
-    def log_l(theta: jax.Array) -> jax.Array:
+    def log_l(shared: Shared, theta: jax.Array) -> jax.Array:
         named = dict(zip(prior.free, theta, strict=True)) | prior.fixed
-        residuals = likelihood.compiled.predict_one(named) - likelihood.data
-        return -0.5 * (residuals @ residuals + likelihood.floor)
+        return log_l_of_features(shared, *compiled.features(named)[:2])
 
-    theta = prior.theta(z)
-    # One product at a time, unoptimised: compiling costs far more here than running.
-    product = jax.jit(
-        lambda at, direction: jax.jvp(jax.grad(log_l), (at,), (direction,)),
-        compiler_options={"xla_backend_optimization_level": 0},
+    def product(shared: Shared, row: jax.Array) -> jax.Array:
+        """The gradient at a point, and the Hessian times a direction."""
+        at, direction = jnp.split(row, 2)
+        return jnp.concatenate(jax.jvp(jax.grad(partial(log_l, shared)), (at,), (direction,)))
+
+    theta, d, shared = prior.theta(z), len(z), likelihood.exact_arrays
+    program = likelihood.compiler.program("hessian", partial(compile_map, product, shared, 2 * d))
+    gradients, hessian = np.hsplit(
+        program(shared, np.hstack([np.tile(theta, (d, 1)), np.eye(d)])), 2
     )
-    gradient, hessian = np.array([product(theta, row) for row in np.eye(len(z))]).swapaxes(0, 1)
-    return laplace(prior, theta, likelihood.log_l(z[None])[0], gradient[0], hessian)
+    return laplace(prior, theta, likelihood.log_l(z[None])[0], gradients[0], hessian)

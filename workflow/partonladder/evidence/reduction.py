@@ -4,6 +4,7 @@ Only the candidates' marginal posterior is taken as Gaussian. Every other parame
 prior, of whatever kind, and is integrated out (their eq. 5).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from scipy.special import expit, softmax
 
 MOST_EXHAUSTIVE = 22
 GREEDY_BLOCK = 8
-GIBBS_SWEEPS = 600
+MODEL_DRAWS = 2000
 
 
 @dataclass(frozen=True)
@@ -121,46 +122,54 @@ class Gaussian:
             on = models[scores.argmax()]
         return visited
 
-    def _conditional(self, variance: np.ndarray, i: int) -> tuple[float, float]:
-        """The precision and slope that candidate i sees, with the others integrated out."""
-        precision, slope = self._likelihood
-        others = variance * (np.arange(len(variance)) != i)
-        row = precision[i] @ self._integrate(others, 0 * self.mean)[2]
-        return float(precision[i, i] - row @ precision[i]), float(slope[i] - row @ slope)
+    def _sweep(self, variance: np.ndarray, choose: Callable[[int, float, float], float]) -> None:
+        """Give each candidate in turn the variance `choose(i, precision, slope)`, in place.
 
-    @staticmethod
-    def _gain(variance: float, precision: float, slope: float) -> float:
-        return (
-            float(slope**2 * variance / (1 + variance * precision) - np.log1p(variance * precision))
-            / 2
-        )
+        Those are what it sees with the others integrated out (Tipping and Faul 2003).
+        """
+        precision, slope = self._likelihood
+        shielding = precision @ self._integrate(variance, 0 * self.mean)[2]
+        precision, slope = precision - shielding @ precision, slope - shielding @ slope
+        for i, old in enumerate(variance.tolist()):
+            own = 1 - old * precision[i, i]
+            variance[i] = choose(i, precision[i, i] / own, slope[i] / own)
+            if change := variance[i] - old:
+                column = precision[i] * change / (1 + change * precision[i, i])
+                precision, slope = (
+                    precision - np.outer(column, precision[i]),
+                    slope - column * slope[i],
+                )
 
     def relevance(self) -> np.ndarray:
         """The prior variances, at most the full ones, that maximise ln Z locally (ARD)."""
+
+        def best(i: int, precision: float, slope: float) -> float:
+            widest = self.prior_variance[i]
+            inner = min(max((slope**2 - precision) / (precision**2 + 1e-300), 0), widest)
+            return max((0.0, inner, widest), key=lambda v: _gain(v, precision, slope))
+
         variance = self.prior_variance.astype(float)
         for _ in range(2000):
             before = variance.copy()
-            for i, widest in enumerate(self.prior_variance):
-                precision, slope = self._conditional(variance, i)
-                inner = float(np.clip((slope**2 - precision) / (precision**2 + 1e-300), 0, widest))
-                options = (0.0, inner, widest)
-                variance[i] = options[np.argmax([self._gain(v, precision, slope) for v in options])]
+            self._sweep(variance, best)
             if (np.abs(variance - before) <= 1e-7 * self.prior_variance).all():
                 break
         return variance
 
     def sample_models(self, rng: np.random.Generator) -> np.ndarray:
         """Draws [draw, candidate] from the posterior over models, all equally likely a priori."""
-        size = len(self.mean)
-        if size <= 20:
+        if (size := len(self.mean)) <= 20:
             scores = self.exhaustive()
-            return flags(rng.choice(len(scores), 4 * GIBBS_SWEEPS, p=softmax(scores)), size)
-        on, draws = np.ones(size, bool), []
-        for _ in range(GIBBS_SWEEPS + 50):
-            for i, chance in enumerate(rng.random(size)):
-                seen = self._conditional(self.prior_variance * on, i)
-                on[i] = chance < expit(self._gain(self.prior_variance[i], *seen))
-            draws.append(on.copy())
+            return flags(rng.choice(len(scores), MODEL_DRAWS, p=softmax(scores)), size)
+
+        def gibbs(i: int, precision: float, slope: float) -> float:
+            full = self.prior_variance[i]
+            return full * (rng.random() < expit(_gain(full, precision, slope)))
+
+        variance, draws = self.prior_variance.astype(float), []
+        for _ in range(MODEL_DRAWS + 50):
+            self._sweep(variance, gibbs)
+            draws.append(variance > 0)
         return np.array(draws[50:])
 
     def average(
@@ -174,6 +183,11 @@ class Gaussian:
             np.array([np.diag(covariance) for _, covariance in posteriors]) + (means - mean) ** 2
         )
         return np.average(models, 0, weights), mean, np.sqrt(np.average(squares, 0, weights))
+
+
+def _gain(variance: float, precision: float, slope: float) -> float:
+    """What one candidate adds to ln Z with this prior variance."""
+    return (slope**2 * variance / (1 + variance * precision) - np.log1p(variance * precision)) / 2
 
 
 def flags(indices: np.ndarray, size: int) -> np.ndarray:

@@ -15,8 +15,13 @@ from .target import Compiler, Target
 GUIDE_DRAWS = 2000
 
 
-def _with_ratios(xp: Any, linear: Any, nuisance: Any, top: Any, low: Any) -> Any:
-    return xp.concatenate([linear, top / low, nuisance], axis=-1)
+def log_l_of_features(shared: Shared, linear: jax.Array, nuisance: jax.Array) -> jax.Array:
+    """ln L, up to a constant, at one point: with the guide's arrays or with the exact ones."""
+    top = low = jnp.zeros(0)
+    if shared["ratios"].size:
+        top, low = jnp.split(shared["ratios"] @ linear + shared["ratio_offsets"], 2)
+    residuals = shared["matrix"] @ jnp.concatenate([linear, top / low, nuisance]) - shared["data"]
+    return -0.5 * (residuals @ residuals)
 
 
 class CompiledModel:
@@ -51,13 +56,7 @@ class CompiledModel:
         c, (linear, nuisance) = self.compressed, self._features(z)
         with np.errstate(all="ignore"):
             top, low = linear @ c.numerators.T, linear @ c.denominators.T
-            return np.asarray(_with_ratios(np, linear, nuisance, top, low) @ c.matrix.T)
-
-    def predict_one(self, p: dict[str, Any]) -> jax.Array:
-        """The same for named parameters, in plain JAX, for derivatives."""
-        c, (linear, nuisance, _) = self.compressed, self.features(p)
-        top, low = c.numerators @ linear, c.denominators @ linear
-        return jnp.asarray(c.matrix) @ _with_ratios(jnp, linear, nuisance, top, low)
+            return np.hstack([linear, top / low, nuisance]) @ c.matrix.T
 
     @cached_property
     def guide_tables(self) -> tuple[list[int], Shared, np.ndarray, np.ndarray]:
@@ -110,10 +109,12 @@ class CompressedLikelihood(Target):
         linear, nuisance, constraints = self.compiled.features(
             self.compiled.model.prior(z), self.compiled.guide_tables[0]
         )
-        top = low = jnp.zeros(0)
-        if shared["ratios"].size:
-            top, low = jnp.split(shared["ratios"] @ linear + shared["ratio_offsets"], 2)
-        residuals = (
-            shared["matrix"] @ _with_ratios(jnp, linear, nuisance, top, low) - shared["data"]
-        )
-        return -0.5 * (residuals @ residuals), constraints
+        return log_l_of_features(shared, linear, nuisance), constraints
+
+    @property
+    def exact_arrays(self) -> Shared:
+        """The counterpart of `shared` for every node."""
+        c = self.compiled.compressed
+        ratios = np.vstack([c.numerators, c.denominators])
+        offsets = np.zeros(len(ratios))
+        return {"matrix": c.matrix, "ratios": ratios, "ratio_offsets": offsets, "data": self.data}

@@ -9,7 +9,7 @@ ROUNDING = 3e-7  # of single precision: larger coefficients would only amplify i
 def select_nodes(
     features: np.ndarray, maps: np.ndarray
 ) -> tuple[list[int], np.ndarray, np.ndarray]:
-    """Greedy regression of `maps` · features on the features [draw, node, combination] at few nodes.
+    """Greedy regression of `maps`·features on features [draw, node, combination] at few nodes.
 
     Returns the nodes, and a matrix and an offset that predict all features from theirs.
     """

@@ -25,7 +25,7 @@ def minimise(
     tolerance: float = 1e-4,
     iterations: int = 200,
 ) -> np.ndarray:
-    """The nearby minimum of χ² + prior_weight·|z|²: 0 gives the best fit, 1 the posterior's mode."""
+    """The nearby minimum of χ² + prior_weight·|z|²: the best fit at 0, the mode at 1."""
 
     def cost(points: np.ndarray) -> np.ndarray:
         total = -2 * likelihood.log_l(points) + prior_weight * (points**2).sum(axis=1)

@@ -15,6 +15,8 @@ def _gap_axis(axis: Any, values: np.ndarray) -> None:
     reach = np.abs(values).max()
     getattr(axis.axes, f"set_{axis.axis_name}scale")("symlog", linthresh=CLOSE, linscale=2)
     axis.set_major_formatter("{x:g}")
+    ends = (min(values.min(), 0), max(values.max(), 0))
+    getattr(axis.axes, f"set_{axis.axis_name}lim")(1.5 * ends[0] - 1, 1.5 * ends[1] + 1)
     if reach > CLOSE:
         decades = 10.0 ** np.arange(1, np.log10(reach) + 0.01)
         ticks = np.r_[-decades[::-1], -5, 0, 5, decades]
@@ -46,7 +48,8 @@ def ladder(results: Results) -> Figure:
     _gap_axis(gaps.xaxis, rows.delta_log_z.to_numpy())
     _gap_axis(counts.yaxis, rows.delta_log_z.to_numpy())
     _gap_axis(split.xaxis, np.r_[fit, occam])
-    split.tick_params(axis="x", labelsize=7)
+    for ax in (gaps, split):
+        ax.tick_params(axis="x", labelrotation=60)
     legend(figure, zip(bars, ("fit: -Δχ²/2", "Occam term"), strict=True))
     return figure
 
@@ -67,7 +70,7 @@ def certificate(results: Results, model: str, curves: dict[str, list[float]]) ->
         coverage.errorbar(
             names, rows.value, rows.error.astype(float).fillna(0), fmt=marker, color=colour, ms=3
         )
-    coverage.set(xlabel="flavour", ylabel="coverage of the 68% and 95% bands", ylim=(0, 1.05))
+    coverage.set(xlabel="flavour", ylabel="coverage at 68% and 95%", ylim=(0, 1.05))
     coverage.set_xticks(
         range(len(names)), [FLAVOUR_LABELS.get(n, n) if "bar" in n else n for n in names]
     )

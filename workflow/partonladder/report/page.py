@@ -123,7 +123,7 @@ class Page:
         for q in dict.fromkeys(self.results.tables["bands"].q):
             caption = (
                 "68% bands of the average (filled) and of the models with at least 1% of the"
-                " weight (dotted). No data lie in the shaded regions."
+                " weight (dotted). No data lie in the beige regions."
             )
             yield self.figure(
                 f"bands_q{q:g}", pdf_figures.bands(self.results, q, ratio=False), caption

@@ -20,7 +20,7 @@ def _flavour_panels(results: Results, q: float, label: str) -> tuple[Figure, lis
         log_x(ax, bands.x.min(), bands.x.max())
         ax.set(title=FLAVOUR_LABELS.get(flavour, flavour), xlabel="x", ylabel=label)
         for span in ((bands.x.min(), results.x_range[0]), (results.x_range[1], 1)):
-            ax.axvspan(*span, color="0.92", zorder=0, linewidth=0)
+            ax.axvspan(*span, color="#F6F0DC", zorder=0, linewidth=0)
     return figure, list(zip(flavours, axes, strict=True))
 
 

@@ -12,7 +12,7 @@ def _names(rows: pd.DataFrame) -> str:
 def _certified(ladder: pd.DataFrame, complaints: dict[str, list[str]]) -> Answer:
     passed = int(ladder.certified.sum())
     opening = "Yes." if not complaints else "Not for every model." if passed else "No."
-    lines = [f"{opening} {passed} of {len(ladder)} model(s) passed every closure gate."]
+    lines = [f"{opening} Models that passed every closure gate: {passed} of {len(ladder)}."]
     for row in ladder[ladder.status != "ranked"].itertuples():
         lines.append(
             f"{row.model} is {row.status}, and has no weight: {' '.join(complaints[row.model])}"

@@ -7,7 +7,7 @@ class Memory:
     """Start-end correlations over a whole run, in position and in the rank of ln L."""
 
     def __init__(self) -> None:
-        self._sums = np.zeros((2, 2))
+        self._sums = np.zeros((3, 2))
 
     def add(
         self,
@@ -27,9 +27,10 @@ class Memory:
         self._sums += [
             [(before * (ends[0] - centre)).sum(), (before * (starts[0] - centre)).sum()],
             [first @ last, first @ first],
+            [(starts[1] == ends[1]).sum(), len(first)],
         ]
 
     def summary(self) -> dict[str, float]:
-        """The two correlations."""
-        position, rank = self._sums[:, 0] / self._sums[:, 1].clip(1e-300)
-        return {"position_memory": float(position), "rank_memory": float(rank)}
+        """The two correlations, and the share of chains that never moved."""
+        ratios = (self._sums[:, 0] / self._sums[:, 1].clip(1e-300)).tolist()
+        return dict(zip(("position_memory", "rank_memory", "never_moved"), ratios, strict=True))

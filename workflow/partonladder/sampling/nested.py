@@ -78,7 +78,6 @@ def sample(
         "calls": sampler.kernel.calls,
         "non_finite": sampler.kernel.non_finite,
         "prior_fraction": sampler.prior_fraction,
-        "duplicates": sampler.duplicates,
         "insertion_p": insertion_p_value(np.array(sampler.insertions), n),
         **sampler.memory.summary(),
     }

@@ -35,7 +35,7 @@ class BatchSampler(Sampler):  # type: ignore[misc]
     def prepare(self, target: Target, steps: int) -> None:
         """Take the place of a constructor."""
         self.kernel, self.memory = Reflective(target, steps, self.nlive), Memory()
-        self.reported = self.duplicates = 0
+        self.reported = 0
 
     def _new_point(self, loglstar: float) -> tuple[Any, ...]:
         while True:
@@ -58,7 +58,6 @@ class BatchSampler(Sampler):  # type: ignore[misc]
         spread = float(self.live_logl[above].mean() - loglstar)
         z, log_l = self.kernel.move(starts, dead, spread, self.rstate)
         self.memory.add((self.live_v, self.live_logl), starts, (z, log_l))
-        self.duplicates += int((log_l == starts[1]).sum())
         # A chain that never moved is a valid draw, but dynesty would take the tie for a plateau.
         log_l += TIE_BREAK * (1 + np.abs(log_l)) * self.rstate.standard_normal(len(log_l))
         self.queue = list(zip(z, log_l.tolist(), strict=True))
@@ -69,7 +68,7 @@ class StockSampler(Sampler):  # type: ignore[misc]
 
     def prepare(self, likelihood: OnePoint) -> None:
         """Take the place of a constructor."""
-        self.kernel, self.memory, self.duplicates = likelihood, Memory(), 0
+        self.kernel, self.memory = likelihood, Memory()
 
     def propose_live(self, *args: Any) -> tuple[np.ndarray, np.ndarray]:
         """Note where the chain starts."""
@@ -82,7 +81,6 @@ class StockSampler(Sampler):  # type: ignore[misc]
         starts = self.live_v[self.start], self.live_logl[self.start]
         ends = point[1][None], np.array([float(point[2])])
         self.memory.add((self.live_v, self.live_logl), starts, ends)
-        self.duplicates += int(ends[1][0] == starts[1][0])
         return point
 
 

@@ -181,6 +181,8 @@ def _evaluate(equation: Any, args: list[np.ndarray]) -> Any:
             return args[0]
     elif name == "integer_pow":
         return np.frompyfunc(special.power, 2, 1)(args[0], float(p["y"]))
+    elif name == "polygamma" and (args[0] == 1).all():
+        return np.frompyfunc(special.trigamma, 1, 1)(args[1])
     elif name == "dot_general":
         return _dot(args[0], args[1], p["dimension_numbers"])
     elif name.removeprefix("reduce_") in REDUCTIONS and "axes" in p and args[0].size:

@@ -1,25 +1,18 @@
 """Run a JAX function over many rows, on SIMD lanes or, failing that, with XLA."""
 
-import ctypes
 import logging
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
 import jax
 import jax.numpy as jnp
-import llvmlite.binding as llvm
 import numpy as np
 
-from ..files import atomic, digest
-from .emit import Emitter
-from .graph import Graph
-from .lower import UnsupportedError, lower
+from .lower import UnsupportedError
 
 Shared = dict[str, Any]
 RowFunction = Callable[[Shared, jax.Array], jax.Array]
-LARGEST_GRAPH = 400_000  # beyond this many traced numbers XLA's loops beat unrolled code
 
 log = logging.getLogger(__name__)
 
@@ -29,61 +22,6 @@ class Program(Protocol):
 
     def __call__(self, shared: Shared, rows: np.ndarray) -> np.ndarray:
         """The final rows. `shared` must have the keys and shapes that it was compiled for."""
-
-
-@cache
-def _processor() -> dict[str, str]:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    return {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
-
-
-def _machine() -> llvm.TargetMachine:
-    processor = _processor()
-    return llvm.Target.from_default_triple().create_target_machine(**processor, opt=2, jit=True)
-
-
-class LaneProgram:
-    """A program as machine code for this processor."""
-
-    def __init__(self, code: bytes, dtype: type) -> None:
-        self._dtype = dtype
-        self._width = int.from_bytes(code[:4], "little")
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
-        self._engine.add_object_file(llvm.ObjectFileRef.from_data(code[4:]))
-        self._engine.finalize_object()
-        signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3, ctypes.c_int64)
-        self._run = signature(self._engine.get_function_address("run"))
-
-    def __call__(self, shared: Shared, rows: np.ndarray) -> np.ndarray:
-        flat: np.ndarray = np.concatenate(
-            [shared[k] for k in sorted(shared)] or [[]], None, dtype=self._dtype
-        )
-        rows = np.ascontiguousarray(rows, self._dtype)
-        out: np.ndarray = np.empty((len(rows), self._width), self._dtype)
-        self._run(flat.ctypes.data, rows.ctypes.data, out.ctypes.data, len(rows))
-        return out
-
-
-def _machine_code(step: RowFunction, shared: Shared, width: int, double: bool) -> bytes:
-    """The width of an output row, then the object file."""
-    graph = Graph(double)
-    args, offset = [], 0
-    for key in sorted(shared):
-        size = np.size(shared[key])
-        nodes = [graph.node("shared", detail=offset + i) for i in range(size)]
-        args.append(np.array(nodes, dtype=object).reshape(np.shape(shared[key])))
-        offset += size
-    row = np.array([graph.node("input", detail=i) for i in range(width)])
-    traced = jax.make_jaxpr(step)(
-        {k: np.asarray(v, float) for k, v in shared.items()}, np.zeros(width)
-    )
-    if sum(v.aval.size for eqn in traced.eqns for v in eqn.outvars) > LARGEST_GRAPH:
-        raise UnsupportedError("very many operations")
-    (outputs,) = lower(traced, [*args, row])
-    vector_bytes = 64 if "+avx512f" in _processor()["features"] else 32
-    module = llvm.parse_assembly(Emitter(double, vector_bytes).module(width, list(outputs)))
-    return len(outputs).to_bytes(4, "little") + bytes(_machine().emit_object(module))
 
 
 def _with_xla(step: RowFunction, width: int) -> Program:
@@ -113,22 +51,13 @@ def compile_rows(
     """Compile `step`; `cached` is a file name stem that identifies it, to keep the result under."""
     if xla:
         return _with_xla(step, width)
-    shapes = {key: np.shape(value) for key, value in shared.items()}
-    variant = digest([_processor(), shapes, width, double])
-    path = cached and cached.with_name(f"{cached.name}-{variant}.code")
-    if path and path.exists():
-        check, code = (stored := path.read_bytes())[:16], stored[16:]
-        if check == digest(code).encode():
-            return LaneProgram(code, np.float64 if double else np.float32)
+    from .native import compile_lanes  # so that the XLA path needs no LLVM
+
     try:
-        code = _machine_code(step, shared, width, double)
+        return compile_lanes(step, shared, width, double, cached)
     except UnsupportedError as error:
-        log.warning("using XLA, which is several times slower, because of: %s", error)
+        log.warning("using XLA, which is about ten times slower, because of: %s", error)
         return _with_xla(step, width)
-    if path:
-        with atomic(path) as temporary:
-            temporary.write_bytes(digest(code).encode() + code)
-    return LaneProgram(code, np.float64 if double else np.float32)
 
 
 def compile_map(

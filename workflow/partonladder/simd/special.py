@@ -141,3 +141,12 @@ def digamma(x: Node) -> Value:
     r = divide(1.0, y)
     series = horner([b / (2 * k + 2) for k, b in enumerate(bernoulli)], r * r)
     return log(y) - r * 0.5 - r * r * series - sum(divide(1.0, x + float(k)) for k in range(steps))
+
+
+@folds(lambda x: special.polygamma(1, x).item())
+def trigamma(x: Node) -> Value:
+    """ψ'(x) for x > 0."""
+    steps, bernoulli = _stirling_terms(x)
+    r = divide(1.0, x + float(steps))
+    series = r + r * r * (r * horner(bernoulli, r * r) + 0.5)
+    return series + sum(power(x + float(k), -2.0) for k in range(steps))

@@ -80,6 +80,7 @@ def _massless(u: np.ndarray, q: np.ndarray) -> np.ndarray:
         out[:, i, 1] = out[:, i, 0] - 2 * u * raw[:, getattr(hoppet, f"iF1{current}")]
         if current != "EM":
             out[:, i, 2] = u * raw[:, getattr(hoppet, f"iF3{current}")]
+    out[:, 3:] *= 2  # hoppet's W structure functions are half of the PDG's
     return out
 
 

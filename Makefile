@@ -1,0 +1,41 @@
+PYTHON ?= python3
+CORES ?= all
+# For example: make FLAGS="--configfile config/quick.yaml"
+FLAGS ?=
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := .venv/bin
+
+.PHONY: run lint test test-slurm validate bench
+
+run: .venv/installed
+	$(BIN)/partonladder run $(FLAGS) --cores $(CORES)
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/mypy
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-slurm: .venv/installed-test
+	$(BIN)/pytest -m "slurm and not long"
+
+validate: .venv/installed-test
+	$(BIN)/pytest --numprocesses 2 -m long -rP
+
+bench: .venv/installed-test
+	$(BIN)/pip install --quiet --constraint envs/requirements.txt --editable ".[peers]"
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(FLAGS)
+
+.venv/installed: envs/requirements.txt
+	@$(PYTHON) -c "import sys; sys.exit(0 if sys.version_info >= (3, 11, 4) else 'Python 3.11.4 or later is needed: make PYTHON=...')"
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement envs/requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/installed-test: .venv/installed envs/requirements-test.txt
+	$(BIN)/pip install --quiet --constraint envs/requirements.txt --requirement envs/requirements-test.txt
+	touch $@

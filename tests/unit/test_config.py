@@ -1,0 +1,163 @@
+import pytest
+
+from partonladder.campaign.entry import read_config
+from partonladder.campaign.identity import differences
+from partonladder.campaign.jobs import Jobs
+from partonladder.campaign.plan import Plan
+from partonladder.config import parse_config
+from partonladder.errors import InputError
+from toys import ROOT, default_config, tiny_project
+
+
+def plan(**changes):
+    return Plan(parse_config(default_config(**changes)))
+
+
+def msht20(**entry):
+    return {"models": [{"form": "msht20", **entry}]}
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
+def test_each_shipped_config_plans(path, here):
+    assert len(Plan(read_config([path])).models) >= 2
+
+
+def test_a_list_of_orders_gives_one_model_each():
+    counts = {model.name: len(model.prior.free) for model in plan().models}
+    assert counts == {
+        "les_houches": 13,
+        "herapdf": 14,
+        "grid": 36,
+        "msht20": 52,
+        "msht20_order2": 30,
+        "msht20_order4": 42,
+    }
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"sede": 2}, "unknown key 'sede'. Did you mean 'seed'"),
+        (
+            {"sampler": {"livepoints": 9}},
+            "sampler: unknown key 'livepoints'.*Valid choices: kernel",
+        ),
+        ({"sampler": {"steps": 0}}, "sampler.steps: must be auto, or a whole number"),
+        ({"sampler": {"live_points": 60}}, "model msht20: sampler.live_points must exceed"),
+        ({"sampler": {"kernel": "hmc"}}, "'reflective', 'rslice'"),
+        ({"seed": True}, "seed: a number is needed"),
+        ({"closure": {"realisations": 1}}, "closure.realisations.*greater than or equal to 3"),
+        ({"models": []}, "models.*at least 1"),
+        ({"models": {"a": 1}}, "models.*valid list"),
+        ({"models": [{"form": "msht"}]}, "unknown form 'msht'. Did you mean 'msht20'"),
+        ({"models": [{"form": "grid"}] * 2}, "duplicate model name 'grid'"),
+        ({"models": [{"form": "grid", "order": 2}]}, "unknown option of grid: 'order'"),
+        (msht20(name="average"), "kept for the evidence-weighted mixture"),
+        (msht20(order=99), "order must be between"),
+        (
+            msht20(prior={"uv_detla": [0, 1]}),
+            "model msht20: unknown parameter 'uv_detla'. Did you mean 'uv_delta'",
+        ),
+        (
+            msht20(prior={"uv_delta": [1, 0.3]}),
+            r"prior of uv_delta: the bounds \[1, 0.3\] are reversed",
+        ),
+        (msht20(prior={"uv_delta": [1, 2, 3]}), r"uniform takes \[low, high\]"),
+        (msht20(prior={"uv_delta": {"normal": [1, 0]}}), "must be positive"),
+        (msht20(prior={"uv_delta": {"gauss": [1, 1]}}), "unknown kind of prior"),
+        (msht20(prior={"*": 1}), "every parameter is fixed"),
+        (msht20(prior={"uv_*": 1, "*_eta": 3}), "patterns .* disagree"),
+        (msht20(truth={"uv_delta": 5}), "not inside its prior"),
+        ({"families": {"a": 1}}, "unknown family 'a'"),
+        ({"datasets": [{"nnpdf": "SLAC_P"}]}, "unknown dataset 'SLAC_P'.*SLAC_NC_NOTFIXED_P_EM-F2"),
+        ({"datasets": [{"nnpdf": "SLAC_NC_NOTFIXED_P_EM-F2"}]}, "Valid choices: legacy, legacy_dw"),
+        (
+            {"datasets": [{"nnpdf": "EMC_NC_250GEV_EM-F2C", "variant": "rzero"}]},
+            "massless: give `fk`",
+        ),
+        ({"datasets": [{"table": "no.csv", "observable": "f2_proton"}]}, "no.csv does not exist"),
+        ({"datasets": [{"table": "no.csv"}]}, "a table needs `fk`, or an `observable`"),
+        ({"datasets": default_config()["datasets"] * 2}, "duplicate dataset"),
+    ],
+)
+def test_a_mistake_is_named(changes, message):
+    with pytest.raises(InputError, match=message):
+        plan(**changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        (msht20(prior={"uv_eta": [2, 5]}), "prior of uv_eta changed"),
+        (msht20(prior={"uv_eta": 3}), "prior of uv_eta changed"),
+        (
+            msht20(prior={"sea_delta": [-0.3, 0.2], "gminus_delta": [-0.3, 0.1]}),
+            "prior of sea_delta changed",
+        ),
+        (msht20(order=5), "prior of uv_a6 removed"),
+        ({"cuts": {"q2_min": 5}}, "cuts q2_min 3.49 → 5.0"),
+        ({"datasets": default_config()["datasets"][1:]}, "datasets changed"),
+        ({"theory": {"alpha_s": 0.119}}, "theory alpha_s 0.118 → 0.119"),
+        ({"t0": {"form": "none"}}, "t0 changed"),
+        ({"seed": 2}, "seed 1 → 2"),
+        ({"sampler": {"live_points": 500}}, "sampler live_points 400 → 500"),
+        ({"closure": {"absurd": 2}}, "closure absurd changed"),
+        ({"positivity": {"flavours": ["g"]}}, "positivity changed"),
+    ],
+)
+def test_these_changes_need_a_new_certificate_and_say_why(changes, reason):
+    (old,), (new,) = plan(**msht20()).models, plan(**msht20() | changes).models
+    assert old.key != new.key
+    assert reason in differences(old.recipe, new.recipe)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        msht20(name="other", weight=3, family="f"),
+        msht20(order=6),
+        msht20(prior={"rho_eta": [-0.0, "3e0"], "uv_a*": {"normal": [0, 0.17]}}),
+        {"models": [{"form": "grid"}, {"form": "msht20"}]},
+        {"datasets": [d | {"name": d["nnpdf"].lower()} for d in default_config()["datasets"]]},
+        {"sampler": {"checkpoint_seconds": 5, "live_points": 400.0}},
+        {"bands": {"q": 100}, "lhapdf": {"replicas": 5}, "health": {"runs": 3}, "cuts": None},
+    ],
+)
+def test_these_changes_do_not(changes):
+    assert (
+        plan(**msht20()).models[0].certificate == plan(**msht20() | changes).models[-1].certificate
+    )
+
+
+def test_a_new_library_version_needs_a_new_certificate(monkeypatch):
+    from partonladder.campaign import identity
+
+    old, version = plan().models[0], identity.version
+    monkeypatch.setattr(
+        identity, "version", lambda name: "99" if name == "dynesty" else version(name)
+    )
+    monkeypatch.setattr("partonladder.campaign.plan.code", identity.code.__wrapped__)
+    new = plan().models[0]
+    assert (old.key != new.key, old.seed == new.seed) == (True, True)
+    assert differences(old.recipe, new.recipe) == [
+        f"numerical version of dynesty {version('dynesty')} → 99"
+    ]
+
+
+def test_a_job_whose_input_changed_while_it_waited_is_refused(here):
+    config = parse_config(tiny_project(here))
+    queued = Plan(config).models[0].key
+    (here / "data.csv").write_text((here / "data.csv").read_text().replace(",40,", ",41,"))
+    with pytest.raises(InputError, match="changed after the run started"):
+        Jobs(Plan(config)).find("tune", queued)
+
+
+def test_resources_grow_with_the_problem_and_on_retry():
+    small, large = (Jobs(plan(sampler={"live_points": n})) for n in (400, 4000))
+    for estimate in (Jobs.minutes, Jobs.megabytes):
+        first, second, bigger = (
+            estimate(j, "tune", j.plan.studied.key, attempt)
+            for j, attempt in ((small, 1), (small, 2), (large, 1))
+        )
+        assert second == pytest.approx(2 * first, abs=1)
+        assert bigger > first

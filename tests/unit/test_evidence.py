@@ -1,0 +1,208 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import integrate, optimize, stats
+
+from partonladder.errors import InputError
+from partonladder.evidence.audit import audit_pairs, flip_factor
+from partonladder.evidence.average import apportion, mixture
+from partonladder.evidence.ladder import build_ladder, effective_models, model_priors
+from partonladder.evidence.laplace import laplace
+from partonladder.evidence.reduction import Gaussian, flags
+from partonladder.evidence.reweight import ReductionError, reweight, savage_dickey
+from partonladder.forms.priors import Normal, Prior, Uniform
+
+
+def direct_fit(design, data, mean, variance):
+    """Evidence and posterior of a linear model with unit noise, in data space."""
+    marginal = design * variance @ design.T + np.eye(len(data))
+    gain = (design * variance).T @ np.linalg.inv(marginal)
+    log_z = stats.multivariate_normal(design @ mean, marginal).logpdf(data)
+    return log_z, mean + gain @ (data - design @ mean), np.diag(variance) - gain @ design * variance
+
+
+def regression(seed, points=16, true=4, irrelevant=8):
+    """Friston and Penny's second example."""
+    rng = np.random.default_rng(seed)
+    design = rng.standard_normal((points, true + irrelevant))
+    data = design[:, :true] @ rng.normal(0, np.sqrt(8), true) + rng.standard_normal(points)
+    prior = np.zeros(true + irrelevant), np.full(true + irrelevant, 8.0)
+    log_z, mean, covariance = direct_fit(design, data, *prior)
+    return design, data, log_z, Gaussian(mean, covariance, *prior)
+
+
+@pytest.mark.parametrize(("box", "expected"), [([0, 4], -1.161), ([-18, 22], -3.463)])
+def test_laplace_gives_the_worked_examples(box, expected):
+    found = laplace(
+        Prior.resolve({"a": box}), np.array([2.0]), 0.0, np.zeros(1), np.array([[-4.0]])
+    )
+    assert found.log_z == pytest.approx(expected, abs=6e-4)
+
+
+def test_laplace_is_sound_on_a_wall_and_in_a_flat_direction():
+    prior = Prior.resolve({"wall": [0, 1], "normal": {"normal": [0.2, 1]}, "flat": [-5, 5]})
+    hessian, peak = -np.array([[50.0, 10, 0], [10, 6, 0], [0, 0, 0]]), np.array([1.4, 0, 0])
+
+    def log_l(theta):
+        return (theta - peak) @ hessian @ (theta - peak) / 2
+
+    exact = integrate.dblquad(
+        lambda b, a: np.exp(log_l(np.array([a, b, 0]))) * stats.norm.pdf(b, 0.2), 0, 1, -8, 8
+    )[0]
+    at = np.array([1.0, 0.5, 3.0])
+    found = laplace(prior, at, log_l(at), hessian @ (at - peak), hessian)
+    assert found.log_z == pytest.approx(np.log(exact), abs=1e-3)
+    assert (found.constrained, found.costs[-1]) == (2, 0)
+
+
+@given(st.integers(0, 1000))
+def test_reduced_evidences_and_posteriors_equal_direct_refits(seed):
+    design, data, full, gaussian = regression(seed)
+    rng = np.random.default_rng(seed)
+    variance, mean = rng.choice([0, 0.5, 8], 12), rng.standard_normal(12)
+    change, *posterior = gaussian.reduce(variance, mean)
+    for ours, direct in zip(
+        (full + change, *posterior), direct_fit(design, data, mean, variance), strict=True
+    ):
+        assert ours == pytest.approx(direct, abs=1e-8)
+    index = rng.integers(4096, size=1)
+    assert full + gaussian.exhaustive()[index] == pytest.approx(
+        direct_fit(design, data, 0 * mean, 8.0 * flags(index, 12)[0])[0], abs=1e-8
+    )
+
+
+def test_the_sample_based_routes_agree_with_the_closed_form():
+    gaussian, pulls = regression(1)[3], []
+    i = int(np.argmin(np.abs(gaussian.mean)))
+    full, weights = Normal(0, np.sqrt(8)), np.full(20_000, 1 / 20_000)
+    for seed in range(30):
+        samples = np.random.default_rng(seed).normal(
+            gaussian.mean[i], np.sqrt(gaussian.covariance[i, i]), len(weights)
+        )
+        estimates = {
+            0.04: reweight({"a": samples}, weights, {"a": full}, {"a": Normal(0, 0.2)}),
+            0.0: savage_dickey(samples, weights, full, 0.0),
+        }
+        exact = {v: gaussian.reduce(np.where(np.arange(12) == i, v, 8.0))[0] for v in estimates}
+        pulls.append([(e.delta_log_z - exact[v]) / e.error for v, e in estimates.items()])
+    assert np.abs(np.mean(pulls, axis=0)).max() < 0.6
+    assert np.std(pulls, axis=0) == pytest.approx([1, 1], abs=0.35)
+
+
+@pytest.mark.parametrize(
+    ("reduced", "message"),
+    [
+        (Uniform(0.5, 1.1), "support"),
+        (Normal(0.5, 0.1), "support"),
+        (Uniform(0.5, 0.51), "effective samples"),
+    ],
+)
+def test_reweighting_refuses_what_the_samples_cannot_tell(reduced, message):
+    with pytest.raises(ReductionError, match=message):
+        reweight(
+            {"a": np.linspace(0, 1, 1000)},
+            np.full(1000, 1e-3),
+            {"a": Uniform(0, 1)},
+            {"a": reduced},
+        )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_searches_and_relevance_find_what_other_methods_find(seed):
+    design, data, full, gaussian = regression(seed, points=40)
+    assert max(gaussian.greedy().values()) == pytest.approx(gaussian.exhaustive().max())
+    best = optimize.minimize(
+        lambda v: -direct_fit(design, data, 0 * v, v)[0],
+        np.ones(12),
+        bounds=[(0, 8)] * 12,
+        tol=1e-13,
+    )
+    assert full + gaussian.reduce(gaussian.relevance())[0] == pytest.approx(-best.fun, abs=1e-4)
+    assert gaussian.relevance() == pytest.approx(best.x, abs=0.02)
+
+
+def test_sampled_inclusion_probabilities_match_the_exhaustive_ones():
+    gaussian = regression(0, points=30, irrelevant=17)[3]
+    scores = gaussian.exhaustive()
+    top = np.argsort(-scores)[:3000]
+    exact = gaussian.average(flags(top, 21), np.exp(scores[top] - scores.max()))
+    sampled = gaussian.average(gaussian.sample_models(np.random.default_rng(0)))
+    for ours, theirs in zip(sampled, exact, strict=True):
+        assert ours == pytest.approx(theirs, abs=0.08)
+
+
+def test_flip_factors_give_the_worked_examples():
+    assert flip_factor(109, 36) == pytest.approx(21, abs=0.5)
+    assert flip_factor(1453, 52) == pytest.approx(1.3e12, rel=0.06)
+
+
+def entry(name, log_z, **changes):
+    fit = {
+        "log_z": log_z,
+        "log_z_err": 0.2,
+        "chi2_min": 640,
+        "chi2_mean": 655,
+        "detectable_bias": 1.4,
+    }
+    plain = {"model": name, "n_params": 36, "n_data": 648, "certified": True, "status": "ranked"}
+    return (
+        plain
+        | fit
+        | {"prior_weight": 1, "searched": 1, "problem": "p", "walls": {}, "wall_gain": 0}
+        | changes
+    )
+
+
+@pytest.mark.parametrize(
+    ("gap", "changes", "label"),
+    [
+        (1453, {}, "prior-proof"),
+        (109, {}, "audit-worthy"),
+        (5, {}, "prior-dependent"),
+        (1453, {"walls": {"a": "low"}, "wall_gain": 2200}, "audit-worthy"),
+        (1453, {"walls": {"a": "low"}, "wall_gain": 3000}, "prior-dependent"),
+    ],
+)
+def test_a_loser_on_a_wall_is_never_prior_proof(gap, changes, label):
+    assert audit_pairs([entry("a", 0), entry("b", -gap, **changes)])[0]["label"] == label
+
+
+def test_the_ladder_keeps_ranking_adequacy_and_certification_apart():
+    bad = {"chi2_min": 760, "chi2_mean": 775}
+    ladder = build_ladder(
+        [entry("x", 9, status="unhealthy"), entry("c", -3), entry("b", -1), entry("a", 0, **bad)]
+    )
+    assert list(ladder.model) == ["a", "b", "c", "x"]
+    assert list(ladder.jeffreys[:3]) == ["best", "unresolved", "moderate"]
+    assert list(ladder.adequate[:3]) == [False, True, True]
+    odds = np.exp([0, -1, -3, -np.inf])
+    assert ladder.weight.to_numpy() == pytest.approx(odds / odds.sum())
+    assert ladder.weight_err[0] == pytest.approx(0.2 * np.sqrt(2) * 0.7 * 0.3, rel=0.15)
+    assert np.isnan(ladder.log_z[3])
+    assert not ladder.complete.any()
+    with pytest.raises(InputError, match="cannot be compared"):
+        build_ladder([entry("a", 0), entry("b", 0, problem="other")])
+
+
+def test_five_near_copies_do_not_outvote_one_rival():
+    copy, rival = ({"family": family, "weight": 1, "searched": 1} for family in ("f", ""))
+    assert model_priors([copy] * 5 + [rival], {}) == pytest.approx([0.1] * 5 + [0.5])
+    assert model_priors([copy, rival | {"searched": 4}], {"f": 0.75}) == pytest.approx([0.75, 0.25])
+    assert effective_models(np.array([0.5, 0.5, 0])) == pytest.approx(2)
+
+
+def test_the_average_has_the_mixtures_quantiles_and_variance():
+    unit = stats.norm.ppf((np.arange(20_000) + 0.5) / 20_000)
+    band = mixture({"a": unit, "b": 10 + 2 * unit[::2]}, {"a": 0.7, "b": 0.3})
+    assert 0.7 * stats.norm.cdf(band["hi68"]) + 0.3 * stats.norm.cdf(
+        band["hi68"], 10, 2
+    ) == pytest.approx(0.84, abs=1e-3)
+    assert (band["var_within"], band["var_between"]) == pytest.approx((1.9, 21), rel=2e-3)
+
+
+@given(st.lists(st.floats(1e-9, 1), min_size=1, max_size=9), st.integers(0, 200))
+def test_replicas_are_shared_out_by_weight(weights, total):
+    counts = apportion(np.array(weights), total)
+    assert counts.sum() == total
+    assert np.abs(counts - np.array(weights) / sum(weights) * total).max() < 1

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+from partonladder.data.covariance import Covariance
+from partonladder.data.nnpdf import load_nnpdf
+from partonladder.errors import InputError
+from partonladder.theory.external import dataset_table, read_table
+from partonladder.theory.fk import Theory
+from partonladder.theory.lhapdf import central_member, read_member
+from toys import dataset, reference, write_fk
+
+
+@pytest.mark.parametrize(("target", "expected"), [("P", 0.913), ("D", 0.610)])
+def test_nnpdf40_through_nnpdfs_own_tables(target, expected):
+    points = load_nnpdf(f"SLAC_NC_NOTFIXED_{target}_EM-F2", "legacy_dw").cut(3.49, 12.5)
+    table = dataset_table(points, [reference(f"public/SLAC_NC_EM_{target}_F2.pineappl.lz4")], 1.65)
+    xf = read_member(central_member(reference("public/NNPDF40_nnlo_as_01180")), table.x, 1.65)
+    residual = Theory.join([(table, None)]).predict(xf) - points.value
+    assert (Covariance([points]).whiten(residual) ** 2).mean() == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_evolution_and_flavour_bases_agree(tmp_path):
+    from pineappl.fk_table import FkTable
+    from pineappl.pids import PidBasis
+
+    source = reference("public/SLAC_NC_EM_D_F2.pineappl.lz4")
+    table = FkTable.read(str(source))
+    table.rotate_pid_basis(PidBasis.Pdg)
+    table.write(str(tmp_path / "rotated.pineappl"))
+    assert read_table(tmp_path / "rotated.pineappl", 1.65).weights == pytest.approx(
+        read_table(source, 1.65).weights, abs=1e-10
+    )
+
+
+def test_a_hadronic_table_is_refused_by_name(tmp_path):
+    from pineappl.boc import BinsWithFillLimits, Channel, Kinematics, Order, ScaleFuncForm, Scales
+    from pineappl.convolutions import Conv, ConvType
+    from pineappl.fk_table import FkTable
+    from pineappl.grid import Grid
+    from pineappl.interpolation import Interp
+    from pineappl.pids import PidBasis
+
+    proton = Conv(convolution_types=ConvType(polarized=False, time_like=False), pid=2212)
+    grid = Grid(
+        pid_basis=PidBasis.Pdg,
+        channels=[Channel([([2, -2], 1.0)])],
+        orders=[Order(0, 0, 0, 0, 0)],
+        bins=BinsWithFillLimits.from_fill_limits([0.0, 1.0]),
+        convolutions=[proton, proton],
+        interpolations=[Interp(min=1e-2, max=1.0, nodes=9, order=3)] * 3,
+        kinematics=[Kinematics.Scale(0), Kinematics.X(0), Kinematics.X(1)],
+        scale_funcs=Scales(
+            ScaleFuncForm.Scale(0), ScaleFuncForm.Scale(0), ScaleFuncForm.NoScale(0)
+        ),
+    )
+    FkTable(grid).write(str(tmp_path / "dy.pineappl"))
+    with pytest.raises(InputError, match="dy.pineappl is a hadronic table"):
+        read_table(tmp_path / "dy.pineappl", 1.65)
+
+
+def test_tables_on_different_grids_join_add_divide_and_take_c_factors(here):
+    x = np.array([0.1, 0.3, 0.5])
+    (a, nodes_a), (b, nodes_b) = write_fk("a.h5", x), write_fk("b.h5", x, np.array([0.5, 0.2, 0.1]))
+    first, second = a @ (1 - nodes_a), b @ (1 - nodes_b)
+    (here / "c.dat").write_text("****\nSetName: toy\n****\n2 0.1\n3 0.1\n4 0.1\n")
+    paths, cut = (
+        [here / "a.h5", here / "b.h5"],
+        dataset(x[1:], 9, kept=np.array([False, True, True])),
+    )
+    theory = Theory.join(
+        [
+            (dataset_table(dataset(np.tile(x, 2), 9), paths, 1.65), None),
+            (
+                dataset_table(cut, paths, 1.65, [here / "c.dat"], add=True),
+                dataset_table(cut, paths[1:], 1.65),
+            ),
+        ]
+    )
+    expected = np.r_[first, second, ((first + second) * [2, 3, 4] / second)[1:]]
+    assert theory.predict(np.tile(1 - theory.x, (9, 1))) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("points", "q0", "message"),
+    [
+        (3, 1.0, "a.h5 starts from Q0 = 1.65 GeV, but theory.q0 is 1"),
+        (4, 1.65, "a.h5: 3 bins, but dataset f2_proton has 4"),
+    ],
+)
+def test_a_mismatch_is_refused_by_name(here, points, q0, message):
+    write_fk("a.h5", [0.1, 0.2, 0.3])
+    with pytest.raises(InputError, match=message):
+        dataset_table(dataset([0.1] * points, 9), [here / "a.h5"], q0)
+
+
+@pytest.mark.parametrize("content", [b"x,y\n1,2\n", b"\x04\x22\x4d\x18 and then nonsense"])
+def test_a_file_that_is_no_table_is_refused(here, content):
+    (here / "t.lz4").write_bytes(content)
+    with pytest.raises(InputError, match="t.lz4 is n"):
+        read_table(here / "t.lz4", 1.65)

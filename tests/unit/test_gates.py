@@ -1,0 +1,144 @@
+"""The gates on exact linear-Gaussian posteriors: a machine that is right by construction."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from partonladder.closure import battery, evidence_gates
+from partonladder.closure.gate import FALSE_ALARMS, null_interval
+from partonladder.closure.score import DRAWS, pool_statistics
+
+N, D = 200, 12
+_RNG = np.random.default_rng(0)
+DESIGN = np.linalg.qr(_RNG.standard_normal((N, D)))[0] * np.geomspace(100, 0.1, D)
+CURVES = {name: np.cumsum(_RNG.standard_normal((D, 24)), axis=1) for name in ("g", "u", "d", "s")}
+VARIANCE = 1 / (1 + (DESIGN**2).sum(axis=0))
+
+
+def exact_fit(rng, noise=1.0, width=1.0, prior=1.0):
+    truth = prior * rng.standard_normal(D)
+    data = DESIGN @ truth + noise * rng.standard_normal(N)
+    draws = VARIANCE * (data @ DESIGN) + width * np.sqrt(VARIANCE) * rng.standard_normal((DRAWS, D))
+    z = np.vstack([truth, draws])
+    chi2 = ((z @ DESIGN.T - data) ** 2).sum(axis=1)
+    summary = {
+        "n_data": N,
+        "chi2_mean": chi2[1:].mean(),
+        "chi2_min": np.linalg.lstsq(DESIGN, data)[1][0],
+    }
+    return summary, pool_statistics(
+        z, chi2, {name: z @ basis for name, basis in CURVES.items()}, rng
+    )
+
+
+def certificate(seed, size=8, **fault):
+    rng = np.random.default_rng(seed)
+    summaries, pools = zip(*(exact_fit(rng, **fault) for _ in range(size)), strict=True)
+    return {gate.gate: gate for gate in battery.l1_gates(summaries, pools)}
+
+
+def failures(seeds, **options):
+    return sum(not all(g.passed for g in certificate(seed, **options).values()) for seed in seeds)
+
+
+def test_the_budget_of_false_alarms_is_under_one_percent():
+    battery_share = sum(gate.false_alarm for gate in certificate(0).values())
+    others = sum(rate for name, rate in FALSE_ALARMS.items() if name.startswith(("evidence", "l0")))
+    assert battery_share + others == pytest.approx(sum(FALSE_ALARMS.values()))
+    assert battery_share + others <= 0.01
+
+
+def test_a_correct_machine_passes():
+    assert failures(range(15)) <= 1
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("size", "count"), [(3, 300), (8, 500), (30, 100)])
+def test_a_correct_machine_fails_at_most_two_percent(size, count):
+    failed = failures(range(count), size=size)
+    print(f"{failed} of {count} certificates of {size} realisations failed")
+    assert failed <= 0.02 * count
+
+
+@pytest.mark.parametrize(
+    ("fault", "gate"),
+    [
+        ({"noise": 1.3}, "l1_pull"),
+        ({"noise": 0.8}, "l1_pull"),
+        ({"width": 0.5}, "bias_to_variance"),
+        ({"width": 0.5}, "coverage95"),
+        ({"width": 0.5}, "l1_paired_mean"),
+        ({"width": 0.5}, "l1_paired_spread"),
+        ({"width": 0.5}, "l1_rank"),
+        ({"width": 0.3}, "coverage68"),
+        ({"width": 0.2}, "coverage68_g"),
+        ({"prior": 3.0}, "l1_paired_prior"),
+        ({"prior": 4.0}, "tarp"),
+    ],
+)
+def test_each_gate_catches_its_fault(fault, gate):
+    failed = certificate(1, size=12, **fault)[gate]
+    assert not failed.passed
+    assert gate in failed.complaint()
+    assert "Try:" in failed.complaint()
+
+
+def test_wide_bands_are_called_conservative_and_pass_coverage():
+    gate = certificate(2, size=20, width=3)["coverage68"]
+    assert (gate.label, gate.passed) == ("conservative", True)
+
+
+def test_the_detectable_shrinkage_is_detected_and_falls_with_the_battery():
+    small, large = (certificate(3, size=size)["detectable_shrinkage"].value for size in (8, 40))
+    assert large < small < 0.5
+    assert failures(range(10), width=1 - small) >= 8
+
+
+@given(st.integers(0, 1000), st.integers(1, 12))
+def test_the_null_interval_holds_its_stated_share(seed, size):
+    rng = np.random.default_rng(seed)
+    pools = [rng.exponential(rng.uniform(0.5, 2), 300) for _ in range(size)]
+    low, high = null_interval(pools, 0.05)
+    means = np.mean([rng.choice(pool, 20_000) for pool in pools], axis=0)
+    assert 0.025 < (means < low).mean() < 0.057
+    assert 0.025 < (means > high).mean() < 0.057
+
+
+def test_the_worked_examples():
+    assert battery.l1_pull(634.4, 648, 11) == pytest.approx(-0.07, abs=0.005)
+    assert battery.coverage_error(0.68, 120) == pytest.approx(0.043, abs=5e-4)
+    assert battery.coverage_error(0.68, 10) == pytest.approx(0.148, abs=5e-4)
+
+
+@pytest.mark.parametrize(
+    ("best", "polished", "passed"),
+    [(4.8, 1e-8, [False, True]), (2.5, 1e-8, [True, True]), (2.5, 2.0, [True, False])],
+)
+def test_l0_is_judged_by_its_effective_sample_size(best, polished, passed):
+    fit = {"chi2_mean": 13.7, "dimensionality": 13.7, "ess": 10_000, "n_data": 648}
+    gates = battery.l0_gates(fit | {"chi2_best_sample": best, "chi2_min": polished})
+    assert [gate.passed for gate in gates] == passed
+    assert battery.l0_gates(fit | {"ess": 100, "chi2_best_sample": 4.8, "chi2_min": 0})[0].passed
+
+
+@pytest.mark.parametrize(
+    ("decay", "floor", "lowest", "highest"),
+    [(1, 0, 4, 4), (10, 0, 13, 20), (1000, 0, 64, 64), (0.1, 0.32, 4, 8)],
+)
+def test_auto_steps_follow_the_memory(decay, floor, lowest, highest):
+    def pilot(steps):
+        return {
+            "position_memory": floor + np.exp(-steps / decay),
+            "rank_memory": 0,
+            "never_moved": 0,
+        }
+
+    assert lowest <= evidence_gates.choose_steps(pilot) <= highest
+
+
+def test_a_biased_evidence_fails_its_gates():
+    fit = {"log_z": -366.3, "log_z_err": 0.31, "log_z_exact": -369.3}
+    assert not evidence_gates.twin_gate(fit).passed
+    assert not evidence_gates.doubled_gate("evidence", fit, fit | {"log_z": -369.3}).passed
+    assert evidence_gates.twin_gate(fit | {"log_z": -369.0}).passed
