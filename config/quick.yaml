@@ -5,5 +5,5 @@ models:
 
 sampler: {live_points: 150}
 closure: {realisations: 4}
-bands: {draws: 500}
+bands: {draws: 300, q: [100]}
 lhapdf: {replicas: 20}

@@ -10,11 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import yaml
+from scipy import stats
 
 from partonladder.campaign.plan import Plan
 from partonladder.campaign.workbench import Workbench
 from partonladder.config import parse_config
 from partonladder.data.dataset import Dataset
+from partonladder.evidence.reduction import Gaussian
 from partonladder.likelihood.target import Compiler, Target
 
 ROOT = Path(__file__).parent.parent
@@ -184,3 +186,38 @@ def table_bytes(folder):
     }
     assert {f"{name}.csv" for name in TABLES} <= set(found)
     return found
+
+
+def closed_form(likelihood):
+    """ln Z and the posterior of z, for a model that is linear in it."""
+    model = likelihood.compiled.model
+    points = np.vstack([np.zeros(model.dimension), np.eye(model.dimension)])
+    white = model.problem.covariance.whiten(
+        (model.evaluate(model.prior.theta(points))[1] - model.problem.data).T
+    )
+    residual, slope = white[:, 0], white[:, 1:] - white[:, :1]
+    covariance = np.linalg.inv(np.eye(model.dimension) + slope.T @ slope)
+    mean = -covariance @ slope.T @ residual
+    return (
+        (np.linalg.slogdet(covariance)[1] - residual @ (residual + slope @ mean)) / 2,
+        mean,
+        covariance,
+    )
+
+
+def direct_fit(design, data, mean, variance):
+    """Evidence and posterior of a linear model with unit noise, in data space."""
+    marginal = design * variance @ design.T + np.eye(len(data))
+    gain = (design * variance).T @ np.linalg.inv(marginal)
+    log_z = stats.multivariate_normal(design @ mean, marginal).logpdf(data)
+    return log_z, mean + gain @ (data - design @ mean), np.diag(variance) - gain @ design * variance
+
+
+def regression(seed, points=16, true=4, irrelevant=8):
+    """Friston and Penny's second example."""
+    rng = np.random.default_rng(seed)
+    design = rng.standard_normal((points, true + irrelevant))
+    data = design[:, :true] @ rng.normal(0, np.sqrt(8), true) + rng.standard_normal(points)
+    prior = np.zeros(true + irrelevant), np.full(true + irrelevant, 8.0)
+    log_z, mean, covariance = direct_fit(design, data, *prior)
+    return design, data, log_z, Gaussian(mean, covariance, *prior)

@@ -9,27 +9,10 @@ from partonladder.evidence.audit import audit_pairs, flip_factor
 from partonladder.evidence.average import apportion, mixture
 from partonladder.evidence.ladder import build_ladder, effective_models, model_priors
 from partonladder.evidence.laplace import laplace
-from partonladder.evidence.reduction import Gaussian, flags
+from partonladder.evidence.reduction import flags
 from partonladder.evidence.reweight import ReductionError, reweight, savage_dickey
 from partonladder.forms.priors import Normal, Prior, Uniform
-
-
-def direct_fit(design, data, mean, variance):
-    """Evidence and posterior of a linear model with unit noise, in data space."""
-    marginal = design * variance @ design.T + np.eye(len(data))
-    gain = (design * variance).T @ np.linalg.inv(marginal)
-    log_z = stats.multivariate_normal(design @ mean, marginal).logpdf(data)
-    return log_z, mean + gain @ (data - design @ mean), np.diag(variance) - gain @ design * variance
-
-
-def regression(seed, points=16, true=4, irrelevant=8):
-    """Friston and Penny's second example."""
-    rng = np.random.default_rng(seed)
-    design = rng.standard_normal((points, true + irrelevant))
-    data = design[:, :true] @ rng.normal(0, np.sqrt(8), true) + rng.standard_normal(points)
-    prior = np.zeros(true + irrelevant), np.full(true + irrelevant, 8.0)
-    log_z, mean, covariance = direct_fit(design, data, *prior)
-    return design, data, log_z, Gaussian(mean, covariance, *prior)
+from toys import direct_fit, regression
 
 
 @pytest.mark.parametrize(("box", "expected"), [([0, 4], -1.161), ([-18, 22], -3.463)])

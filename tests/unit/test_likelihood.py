@@ -16,7 +16,7 @@ from partonladder.likelihood.problem import Problem
 from partonladder.likelihood.t0 import iterate_t0
 from partonladder.sampling.nested import Settings, generator, sample
 from partonladder.theory.fk import Table, Theory
-from toys import dataset, dis648_config, reference, workbench
+from toys import closed_form, dataset, dis648_config, reference, workbench
 
 X = np.linspace(0.1, 0.7, 8)
 GRID = {"nodes": [0.1, 0.3, 0.7], "flavours": ["uv", "g"]}
@@ -78,23 +78,6 @@ def test_polishing_finds_a_planted_truth(likelihood):
     data = model.evaluate(model.prior.theta(np.full((1, 10), 0.5)))[1][0]
     exact = CompressedLikelihood(likelihood.compiled, data)
     assert -2 * exact.log_l(polish(exact, np.zeros(10))[None]) < 1e-6
-
-
-def closed_form(likelihood):
-    """ln Z and the posterior of z, for a model that is linear in it."""
-    model = likelihood.compiled.model
-    points = np.vstack([np.zeros(model.dimension), np.eye(model.dimension)])
-    white = model.problem.covariance.whiten(
-        (model.evaluate(model.prior.theta(points))[1] - model.problem.data).T
-    )
-    residual, slope = white[:, 0], white[:, 1:] - white[:, :1]
-    covariance = np.linalg.inv(np.eye(model.dimension) + slope.T @ slope)
-    mean = -covariance @ slope.T @ residual
-    return (
-        (np.linalg.slogdet(covariance)[1] - residual @ (residual + slope @ mean)) / 2,
-        mean,
-        covariance,
-    )
 
 
 def test_a_linear_model_has_its_closed_form_evidence_with_and_without_positivity():

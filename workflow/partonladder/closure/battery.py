@@ -29,7 +29,7 @@ def coverage_error(level: float, n_eff: float) -> float:
 def recheck_gate(fits: Sequence[Summary]) -> Gate:
     """The fast likelihood against the plain one."""
     meaning = "largest difference in posterior χ² between the compiled and the plain likelihood"
-    advice = "sampler.compiler: xla, and report this as a bug"
+    advice = "make sure that the form's value at one x does not depend on the other x"
     worst = float(np.max([fit["recheck"] for fit in fits]))
     return Gate("recheck", worst, 0, None, LARGEST_RECHECK, meaning, advice)
 

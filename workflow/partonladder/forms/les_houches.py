@@ -1,4 +1,4 @@
-"""The 13-parameter Les Houches form, as Colibri publishes it (arXiv:2510.03391).
+"""The 13-parameter Les Houches form, as Colibri publishes it (github.com/HEP-PBSP/colibri).
 
 It cannot fit proton and deuteron data together, since T3 = 0 makes the neutron equal the proton.
 It stays in the ladder as a known loser.

@@ -25,7 +25,7 @@ CITE = (
     "The t0 covariance: Ball et al., arXiv:0912.2276.",
     "Model reduction: Friston and Penny, NeuroImage 56 (2011) 2089.",
     "The forms used: MSHT20, arXiv:2012.04684; HERAPDF2.0, arXiv:1506.06042; Colibri,"
-    " arXiv:2510.03391.",
+    " github.com/HEP-PBSP/colibri.",
     "Snakemake: Mölder et al., F1000Research 10 (2021) 33.",
 )
 

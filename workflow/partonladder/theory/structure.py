@@ -51,7 +51,7 @@ def _coefficients(dataset: Dataset, mass: float) -> np.ndarray:
 
 
 def _target_mass(x: np.ndarray, q2: np.ndarray, mass: float) -> tuple[np.ndarray, np.ndarray]:
-    """Georgi-Politzer corrections (Schienbein et al., arXiv:0709.1775, eqs. 23-26) as a sum.
+    """Georgi-Politzer corrections (Schienbein et al., arXiv:0709.1775) as a sum.
 
     Returns where to evaluate the massless functions, u [point, k], and the map
     [point, k, corrected, massless] between the triples (F2, FL, xF3).

@@ -1,0 +1,33 @@
+"""Benchmarks, on one core and side by side. Each prints a table in Markdown."""
+
+import argparse
+import contextlib
+import os
+import tempfile
+
+import partonladder  # noqa: F401  (first, since it sets the threads)
+
+from . import samplers, scaling
+
+PARTS = {
+    "samplers": samplers.compare,
+    "baseline": samplers.against_baseline,
+    "calls": scaling.calls,
+    "reduction": scaling.reduction,
+    "planning": scaling.planning,
+}
+parser = argparse.ArgumentParser("make bench FLAGS=...", description=__doc__)
+parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+parser.add_argument("--problems", nargs="+", default=["herapdf", "grid", "msht20"])
+parser.add_argument("--samplers", nargs="+", help="the first word of each name")
+parser.add_argument("--seeds", type=int, default=5)
+parser.add_argument(
+    "--cap", type=float, default=60, help="CPU seconds for each peer on each problem"
+)
+args = parser.parse_args()
+if folder := os.environ.get("PARTONLADDER_REFERENCE"):
+    os.environ["PARTONLADDER_REFERENCE"] = os.path.abspath(folder)
+with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+    for part in args.only:
+        print(f"\n## {part}\n", flush=True)
+        PARTS[part](args)

@@ -1,0 +1,39 @@
+"""The real problems: the frozen dis648 tables if they are at hand, or else the default data."""
+
+import os
+import time
+
+from partonladder.likelihood.fast import CompiledModel, CompressedLikelihood
+from partonladder.likelihood.target import Compiler
+from toys import default_config, dis648_config, workbench
+
+
+def model(form):
+    frozen = os.environ.get("PARTONLADDER_REFERENCE")
+    config = (
+        dis648_config()
+        if frozen
+        else default_config(models=[{"form": "msht20", "prior": {"*_a?": [-0.3, 0.3]}}])
+    )
+    bench = workbench(config if form == "msht20" else config | {"models": [{"form": form}]})
+    return bench.fits(bench.plan.models[0]).model
+
+
+def likelihood(model, xla=False):
+    """With nothing compiled yet."""
+    return CompressedLikelihood(CompiledModel(model, Compiler(xla=xla)), model.problem.data)
+
+
+def timed(function, *args, **options):
+    start = time.process_time()
+    result = function(*args, **options)
+    return result, time.process_time() - start
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(*cells):
+    row(*cells)
+    row(*["---"] * len(cells))

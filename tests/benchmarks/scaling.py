@@ -1,0 +1,90 @@
+"""The cost of one call, of model reduction and of planning."""
+
+import resource
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from partonladder.sampling.nested import Settings, generator, sample
+from partonladder.theory.fk import Theory
+from toys import default_config, regression, snakemake, write_config
+
+from .problems import header, likelihood, model, row, timed
+
+
+def calls(_):
+    """Ten copies of the data, each with ten times the variance, so that the posterior stays."""
+    small = model("msht20")
+    problem, wide = small.problem, np.sqrt(10)
+    copies = [
+        replace(
+            d,
+            covariance=10 * d.covariance,
+            independent=wide * d.independent,
+            shifts=wide * d.shifts,
+            sources=[f"{i}{name}" for name in d.sources],
+        )
+        for i in range(10)
+        for d in problem.datasets
+    ]
+    theory = problem.theory
+    tiled = Theory(
+        theory.x, np.tile(theory.weights, (10, 1, 1)), theory.ratios, theory.denominators
+    )
+    large = replace(
+        small, problem=replace(problem, datasets=copies, theory=tiled, t0=np.tile(problem.t0, 10))
+    )
+    header(
+        "points",
+        "compiler",
+        "exact value, µs",
+        "whole fit, µs per call",
+        "calls",
+        "peak memory, MB",
+    )
+    z = generator(0).standard_normal((240, 52))
+    for case, xla in ((small, False), (large, False), (small, True)):
+        target = likelihood(case, xla)
+        settings = Settings(live_points=160 if xla else 400, steps=4)
+        sample(target, settings, generator(0))
+        run, seconds = timed(sample, target, settings, generator(1))
+        exact = min(timed(target.log_l, z)[1] for _ in range(200)) / len(z)
+        count, peak = (
+            run.diagnostics["calls"],
+            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
+        )
+        row(
+            len(case.problem.data),
+            "xla" if xla else "simd",
+            f"{1e6 * exact:.2f}",
+            f"{1e6 * seconds / count:.2f}",
+            count,
+            f"{peak:.0f}",
+        )
+
+
+def reduction(_):
+    header("models", "CPU s")
+    for irrelevant in (8, 16):
+        row(
+            f"2^{4 + irrelevant}",
+            f"{timed(regression(0, irrelevant=irrelevant)[3].exhaustive)[1]:.4f}",
+        )
+    true = 2**12 - 2**4
+    wins = [regression(seed)[3].exhaustive().argmax() == true for seed in range(1000)]
+    print(f"\nThe true model wins for {np.mean(wins):.1%} of {len(wins)} seeds.")
+
+
+def planning(_):
+    models = [
+        {"name": f"m{i}", "form": "msht20", "prior": {"uv_eta": [2, 5 + i]}} for i in range(20)
+    ]
+    Path("dry").mkdir()
+    write_config(Path("dry"), default_config(models=models, closure={"realisations": 100}))
+    start = time.monotonic()
+    snakemake("dry", "--dry-run")
+    print(
+        f"A dry run of 20 models with 100 realisations each takes {time.monotonic() - start:.1f} s."
+    )

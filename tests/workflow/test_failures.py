@@ -1,0 +1,106 @@
+"""Mistakes, failed certificates and kills."""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+from browser import check_report
+from partonladder import cli
+from partonladder.api import Results
+from toys import environment, partonladder, snakemake, table_bytes, tiny_project
+
+HOSTILE = "=<b>$a_1$</b> & {x}/../%s"
+BROKEN = """
+class Broken(Power):
+    def xf(self, x, p):  # the value at one x depends on the other x asked for
+        return Power.xf(self, x, p | {"a": p["a"] * (1 + len(x) / 5000)})
+"""
+
+
+def test_a_mistake_gets_a_short_message_before_any_job(here):
+    tiny_project(here, sampler={"live_pionts": 100})
+    printed = snakemake(here, succeeds=False)
+    assert "Error: sampler: unknown key 'live_pionts'. Did you mean 'live_points'?" in printed
+    assert "Traceback" not in printed
+    assert not (here / "results").exists()
+
+
+def test_a_failed_certificate_leaves_the_rest_and_fails_the_run(here):
+    """One run shows it all: a failed model, one ranked model, no adequate one, and odd names."""
+    models = [
+        {"name": HOSTILE, "form": "forms.py:Power", "prior": {"a": [1.3, 1.5], "b": 2, "c": 0}},
+        {"name": "broken", "form": "forms.py:Broken"},
+    ]
+    tiny_project(
+        here,
+        models=models,
+        lhapdf={"replicas": 2},
+        datasets=[{"name": HOSTILE, "table": "data.csv", "fk": "fk.h5"}],
+    )
+    (here / "forms.py").write_text((here / "forms.py").read_text() + BROKEN)
+    printed = snakemake(here, succeeds=False)
+    assert "FAILED broken: recheck" in printed
+    assert "Try: " in printed
+    assert "Traceback" not in printed
+    ladder = Results().table("ladder")
+    assert ladder[["model", "status", "weight"]].values.tolist() == [
+        [HOSTILE, "ranked", 1],
+        ["broken", "uncertified", 0],
+    ]
+    assert pd.read_csv("results/ladder.csv").model[0] == "'" + HOSTILE
+    assert len(Results().fit(HOSTILE).draws()) == 2000
+    assert "INCOMPLETE" in next(here.glob("results/lhapdf/*average/*.info")).read_text()
+    text = check_report(here / "results/report.html")
+    for words in (
+        f"Only {HOSTILE} is ranked",
+        "broken is uncertified",
+        "No model describes the data",
+        "incomplete",
+    ):
+        assert words in text
+    snakemake(here, succeeds=False)
+
+
+def test_two_runs_cannot_share_a_folder(here, capsys):
+    with cli._alone(here):
+        assert cli.main(["run"]) == 1
+    assert "another run is using" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("campaigns", "kills"), [(1, 3), pytest.param(3, 7, marks=pytest.mark.long)]
+)
+def test_a_run_that_is_killed_at_random_ends_with_the_same_bytes(tmp_path, campaigns, kills):
+    settings = {
+        "models": [{"name": "free", "form": "forms.py:Power"}],
+        "sampler": {"live_points": 80, "steps": 12, "checkpoint_seconds": 0.05},
+    }
+    tiny_project(tmp_path / "whole", **settings)
+    start = time.monotonic()
+    partonladder(tmp_path / "whole", "run", "--cores", 1)
+    seconds, rng = time.monotonic() - start, random.Random(kills)
+    for campaign in range(campaigns):
+        tiny_project(folder := tmp_path / str(campaign), **settings)
+        for _ in range(kills):
+            words = [sys.executable, "-m", "partonladder", "run"]
+            run = subprocess.Popen(
+                words,
+                cwd=folder,
+                env=environment(),
+                start_new_session=True,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+            try:
+                assert run.wait(seconds * rng.uniform(0.1, 0.3)) == 0
+            except subprocess.TimeoutExpired:
+                os.killpg(run.pid, signal.SIGKILL)
+                run.wait()
+        partonladder(folder, "run")
+        assert table_bytes(folder) == table_bytes(tmp_path / "whole")

@@ -1,0 +1,91 @@
+"""The workflow away from its checkout."""
+
+import os
+import shutil
+import sys
+
+import pandas as pd
+import pytest
+import yaml
+
+from toys import ROOT, command, snakemake, tiny_project
+
+ONE = [{"name": "free", "form": "forms.py:Power"}]
+
+
+def wheel(folder):
+    command(
+        ROOT, sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder
+    )
+    return next(folder.glob("*.whl"))
+
+
+def init_and_run(folder, *program):
+    command(folder.parent, *program, "init", folder)
+    assert "# The default ladder" in (folder / "config/config.yaml").read_text()
+    assert "exists already" in command(folder.parent, *program, "init", folder, succeeds=False)
+    tiny_project(folder, models=ONE)
+    printed = command(folder, *program, "run", "--cores", 1)
+    assert "partonladder/bundle/Snakefile" in printed
+    assert list(pd.read_csv(folder / "results/ladder.csv").status) == ["ranked"]
+
+
+def test_the_wheel_carries_the_workflow(tmp_path):
+    shutil.unpack_archive(wheel(tmp_path), tmp_path / "site", "zip")
+    init_and_run(
+        tmp_path / "run",
+        "env",
+        f"PYTHONPATH={tmp_path / 'site'}",
+        sys.executable,
+        "-m",
+        "partonladder",
+    )
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("version", "source"), [("3.11", "git"), ("3.13", "wheel")])
+def test_it_installs_into_a_new_environment(tmp_path, version, source):
+    if not (python := shutil.which(f"python{version}")):
+        pytest.skip(f"python{version} is not installed")
+    command(tmp_path, python, "-m", "venv", "env")
+    clean = ("env", "-u", "PYTHONPATH")
+    command(
+        tmp_path,
+        *clean,
+        "env/bin/pip",
+        "install",
+        wheel(tmp_path) if source == "wheel" else f"git+{ROOT.as_uri()}",
+    )
+    init_and_run(tmp_path / "run", *clean, tmp_path / "env/bin/partonladder")
+
+
+@pytest.mark.long
+def test_it_runs_in_its_conda_environment(here):
+    if not shutil.which("conda"):
+        pytest.skip("conda is not installed")
+    tiny_project(here, models=ONE)
+    flags = (
+        "--sdm",
+        "conda",
+        "--conda-prefix",
+        os.environ.get("PARTONLADDER_CONDA_PREFIX", here / "conda"),
+    )
+    assert "Activating conda environment" in snakemake(here, *flags)
+    assert list(pd.read_csv("results/ladder.csv").status) == ["ranked"]
+
+
+def test_it_works_as_a_module(here):
+    config = tiny_project(here, models=ONE)
+    (here / "mine.yaml").write_text(yaml.safe_dump({"pdfs": config}))
+    shutil.rmtree(here / "config")
+    (here / "Snakefile").write_text(
+        f'configfile: "mine.yaml"\nmodule pdfs:\n    snakefile: "{ROOT}/Snakefile"\n   '
+        ' config: config["pdfs"]\n'
+        "use rule * from pdfs as pdfs_*\n"
+    )
+    command(here, "snakemake", "--cores", 1, "pdfs_all")
+    assert list(pd.read_csv("results/ladder.csv").status) == ["ranked"]
+
+
+def test_snakemakes_linter_is_content(here):
+    assert "good condition" in snakemake(here, "--lint")

@@ -1,0 +1,69 @@
+"""The manual's examples, as printed. Commands that would fit are run dry."""
+
+import re
+import shlex
+
+import pytest
+import yaml
+from documents import PAGES, blocks
+from toys import ROOT, command, default_config, partonladder, tiny_project, workbench
+
+from partonladder import cli, config
+from partonladder.forms.check import check_form
+
+
+def examples(language):
+    return [pytest.param(text, id=f"{page}-{i}") for page in PAGES for i, text in enumerate(blocks(page, language))]
+
+
+@pytest.fixture
+def folder(here):
+    (here / "my_form.py").write_text(blocks("docs/forms.md", "python")[0])
+    (here / "mine.csv").write_text(blocks("docs/data.md", "csv")[0])
+    (here / "SLAC_NC_EM_D_F2.pineappl.lz4").touch()
+    return here
+
+
+@pytest.mark.parametrize("text", examples("yaml"))
+def test_each_config_example_plans(folder, text):
+    changes = yaml.safe_load(text)
+    bench = workbench(default_config(**changes))
+    assert bench.plan.models
+    if "mine.csv" in text:
+        assert len(bench.inputs.datasets[-1]) == 3
+
+
+def test_the_example_form_is_certified_and_fitted(folder):
+    models = yaml.safe_load(blocks("docs/forms.md", "yaml")[0])["models"]
+    bench = workbench(tiny_project(folder, models=models))
+    (model,) = bench.plan.models
+    check_form(model.config.form, model.form, model.prior)
+    assert bench.health(model)["status"] == "ranked"
+
+
+@pytest.mark.parametrize("text", examples("sh"))
+def test_each_command_is_understood(here, text):
+    partonladder(here, "init", ".")
+    for line in text.splitlines():
+        match shlex.split(line, comments=True):
+            case ["make", *words]:
+                assert ".venv/bin" in command(ROOT, "make", "--dry-run", *words)
+            case ["cd", name]:
+                here = here / name
+            case ["snakemake", *words] | ["partonladder", "run", *words]:
+                assert "This was a dry-run" in partonladder(here, "run", *words, "--dry-run")
+            case ["partonladder", "verify", *words]:  # test_commands.py runs it
+                assert cli._parser().parse_args(["verify", *words]).into
+            case ["partonladder", *words]:
+                assert partonladder(here, *words)
+            case _:
+                pytest.fail(f"no test runs {line}")
+
+
+def test_every_config_key_is_documented_and_every_link_leads_somewhere():
+    text = (ROOT / "config/README.md").read_text()
+    sections = [v for v in vars(config).values() if isinstance(v, type) and issubclass(v, config.Section)]
+    assert [k for s in sections for k in s.model_fields if not re.search(rf"[`.{{ ]{k}[`.:,}}]", text)] == []
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#]+)[^)]*\)", (ROOT / page).read_text()):
+            assert ((ROOT / page).parent / target).exists(), (page, target)

@@ -1,0 +1,80 @@
+import subprocess
+
+import psutil
+import pytest
+
+from cluster import slurm, wait_for
+from toys import ROOT, command, environment, snakemake, table_bytes, tiny_project
+
+pytestmark = pytest.mark.slurm
+FLAGS = (
+    *("-s", ROOT / "Snakefile", "--profile", ROOT / "workflow/profiles/slurm"),
+    *("--slurm-init-seconds-before-status-checks", 2, "--seconds-between-status-checks", 2),
+    *("--default-resources", "slurm_partition=other", "slurm_account=physics"),
+)
+
+
+@pytest.fixture(scope="module")
+def inside(tmp_path_factory):
+    with slurm(tmp_path_factory.mktemp("slurm")) as words:
+        yield words
+
+
+def freeze_a_fit(folder, name):
+    """Stop the job that is part-way through this fit, so that it cannot finish. Returns its id."""
+    wait_for(lambda: list(folder.glob(f"results/store/fits/*/{name}.checkpoint")))
+    for process in psutil.process_iter(["cmdline", "cwd"]):
+        words = process.info["cmdline"] or [""]
+        if process.info["cwd"] == str(folder) and words[-1].endswith(".job.py") and len(words) == 2:
+            process.suspend()
+            return process.environ()["SLURM_JOB_ID"]
+    raise AssertionError("the fit's process was not found")
+
+
+def test_jobs_that_are_cancelled_or_time_out_resume_to_the_same_bytes(inside, tmp_path):
+    settings = {
+        "models": [{"name": "free", "form": "forms.py:Power"}],
+        "sampler": {"live_points": 80, "steps": 100, "checkpoint_seconds": 0.05},
+    }
+    for name in ("local", "cluster"):
+        tiny_project(tmp_path / name, **settings)
+    folder = tmp_path / "cluster"
+    with (tmp_path / "log").open("w") as log:
+        words = map(str, [*inside, "snakemake", *FLAGS])
+        run = subprocess.Popen(list(words), cwd=folder, env=environment(), stdout=log, stderr=log)
+        try:
+            command(folder, *inside, "scancel", freeze_a_fit(folder, "pilot-100"))
+            command(
+                folder,
+                *inside,
+                "scontrol",
+                "update",
+                f"JobId={freeze_a_fit(folder, 'l1-1')}",
+                "EndTime=now+2",
+            )
+            assert run.wait(600) == 0, (tmp_path / "log").read_text()
+        finally:
+            run.kill()
+    jobs = command(
+        folder, *inside, "squeue", "--noheader", "--states=all", "--format=%T %P %a"
+    ).splitlines()
+    assert set(jobs) == {
+        f"{state} other physics" for state in ("CANCELLED", "TIMEOUT", "COMPLETED")
+    }
+    for stage in ("tune", "battery"):
+        assert (
+            "resuming from the checkpoint"
+            in next(folder.glob(f"results/store/logs/*.{stage}.log")).read_text()
+        )
+    snakemake(tmp_path / "local", cores=1)
+    assert table_bytes(folder) == table_bytes(tmp_path / "local")
+
+
+@pytest.mark.long
+def test_the_quick_config_gives_the_same_bytes_through_slurm(inside, tmp_path):
+    quick = ("--configfile", ROOT / "config/quick.yaml")
+    for name in ("local", "cluster"):
+        (tmp_path / name).mkdir()
+    command(tmp_path / "cluster", *inside, "snakemake", *quick, *FLAGS)
+    snakemake(tmp_path / "local", *quick)
+    assert table_bytes(tmp_path / "cluster") == table_bytes(tmp_path / "local")
