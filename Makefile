@@ -17,6 +17,7 @@ lint: .venv/installed-test
 	$(BIN)/mypy
 
 test: lint
+	$(BIN)/python -m compileall -q workflow/partonladder
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slurm: .venv/installed-test
@@ -34,6 +35,7 @@ bench: .venv/installed-test
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement envs/requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q workflow/partonladder
 	touch $@
 
 .venv/installed-test: .venv/installed envs/requirements-test.txt

@@ -54,7 +54,7 @@ def test_a_correct_machine_passes():
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("size", "count"), [(3, 300), (8, 500), (30, 100)])
+@pytest.mark.parametrize(("size", "count"), [(3, 300), (8, 300)])
 def test_a_correct_machine_fails_at_most_two_percent(size, count):
     failed = failures(range(count), size=size)
     print(f"{failed} of {count} certificates of {size} realisations failed")

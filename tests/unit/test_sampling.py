@@ -133,3 +133,11 @@ def test_a_bad_checkpoint_is_discarded_with_a_message(twin, tmp_path, caplog, ke
     run = sample(twin, SMALL, generator(5), Checkpoint(path, key))
     assert message in caplog.text
     assert run.log_z == sample(twin, SMALL, generator(5)).log_z
+
+
+@pytest.mark.parametrize("dimension", [1, 6])
+def test_chains_mix_along_one_stiff_direction_far_in_the_priors_tail(dimension):
+    target = Function(lambda xp, z: -50 * (z[..., 0] - 5) ** 2, dimension)
+    run = sample(target, SMALL, generator(0))
+    assert run.diagnostics["rank_memory"] < 0.25
+    assert abs(run.log_z - (-np.log(101) / 2 - 1250 / 101)) < 3 * run.log_z_err

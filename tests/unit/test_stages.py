@@ -8,10 +8,10 @@ import pytest
 
 from controls import CONTROLS
 from partonladder.api import Results, load_fit
-from partonladder.campaign import verdicts
+from partonladder.campaign import studies, verdicts
 from partonladder.campaign.summary import summary
 from partonladder.files import DamagedError, read_json
-from toys import ROOT, tiny_project, workbench, write_fk
+from toys import ROOT, reference, tiny_project, workbench, write_fk
 
 ONE = [{"name": "free", "form": "forms.py:Power"}]
 
@@ -137,3 +137,37 @@ def test_results_of_format_version_1_open_whole():
     assert closure.to_anesthetic().logZ() == pytest.approx(closure.record["log_z"], abs=0.06)
     assert closure.to_pandas().weight.sum() == pytest.approx(1, abs=1e-5)
     assert read_json(results.folder / "certificate.json")["passed"]
+
+
+def test_the_chain_runs_on_nnpdfs_tables_with_an_lhapdf_set_as_t0_truth_and_comparison(here):
+    nnpdf40 = str(reference("public/NNPDF40_nnlo_as_01180"))
+    datasets = [
+        {
+            "nnpdf": f"SLAC_NC_NOTFIXED_{t}_EM-F2",
+            "variant": "legacy_dw",
+            "fk": str(reference(f"public/SLAC_NC_EM_{t}_F2.pineappl.lz4")),
+        }
+        for t in "PD"
+    ]
+    bench = workbench(
+        {
+            "datasets": datasets,
+            "models": [{"form": "herapdf"}],
+            "t0": {"lhapdf": nnpdf40},
+            "sampler": {"live_points": 100},
+            "closure": {"realisations": 3},
+            "bands": {"draws": 100, "compare": nnpdf40},
+            "studies": {"truth_lhapdf": nnpdf40, "realisations": 2},
+        }
+    )
+    found = tables(bench)
+    assert found["ladder"][["status", "n_data", "adequate"]].values.tolist() == [
+        ["ranked", 67, True]
+    ]
+    assert bench.inputs.problem.t0 == pytest.approx(bench.inputs.problem.data, rel=0.25)
+    ours, theirs = (
+        found[name].query("flavour == 'u' and x == 0.3") for name in ("bands", "comparison")
+    )
+    assert ours["median"].iloc[0] == pytest.approx(theirs.value.iloc[0], rel=0.1)
+    studies.out_of_family(bench, None)
+    assert 0 < pd.read_csv("results/out_of_family.csv").coverage95[0] <= 1

@@ -41,6 +41,7 @@ def test_a_failed_certificate_leaves_the_rest_and_fails_the_run(here):
         here,
         models=models,
         lhapdf={"replicas": 2},
+        sampler={"live_points": 80, "steps": 12},
         datasets=[{"name": HOSTILE, "table": "data.csv", "fk": "fk.h5"}],
     )
     (here / "forms.py").write_text((here / "forms.py").read_text() + BROKEN)

@@ -1,10 +1,10 @@
 """Which changes rerun what. After each one, the tables are those of a clean run."""
 
 import os
+import re
 import shutil
 
 import pandas as pd
-import pytest
 import yaml
 
 from partonladder.campaign.layout import TABLES
@@ -13,15 +13,12 @@ from partonladder.files import read_json
 from partonladder.report.tables import as_csv
 from toys import ROOT, command, table_bytes, tiny_project, workbench, write_config
 
+OUTPUTS = re.compile(r"^    output: .*", re.MULTILINE)
+
 
 class Project:
-    def __init__(self, root, forget, monkeypatch):
-        self.root, self.folder, self.forget, self.monkeypatch = (
-            root,
-            root / "run",
-            forget,
-            monkeypatch,
-        )
+    def __init__(self, root, monkeypatch):
+        self.root, self.folder, self.monkeypatch = root, root / "run", monkeypatch
         self.config, self.clean = tiny_project(self.folder), {}
         for name in ("workflow", "envs", "profiles"):
             shutil.copytree(ROOT / name, root / "source" / name)
@@ -51,12 +48,12 @@ class Project:
         """Returns the names of the fits made, by model."""
         if write:
             write_config(self.folder, self.config)
-        if self.forget:
-            shutil.rmtree(self.folder / ".snakemake", ignore_errors=True)
-        before = self._fits()
-        self.log = command(
-            self.folder, "snakemake", "-s", self.root / "source/Snakefile", "--cores", 2
-        )
+        words = ("snakemake", "-s", self.root / "source/Snakefile", "--cores", 2)
+        planned, before = command(self.folder, *words, "--dry-run"), self._fits()
+        shutil.rmtree(self.folder / ".snakemake", ignore_errors=True)
+        self.log = command(self.folder, *words)
+        # The same jobs, with Snakemake's records and without them.
+        assert sorted(OUTPUTS.findall(planned)) == sorted(OUTPUTS.findall(self.log))
         assert table_bytes(self.folder) == self._clean_tables()
         names = {
             m["key"]: name
@@ -68,24 +65,21 @@ class Project:
         return made
 
 
-@pytest.mark.parametrize("forget", [True, pytest.param(False, marks=pytest.mark.long)])
-def test_each_change_reruns_what_it_should(tmp_path, monkeypatch, forget):
-    project = Project(tmp_path, forget, monkeypatch)
+def test_each_change_reruns_what_it_should(tmp_path, monkeypatch):
+    project = Project(tmp_path, monkeypatch)
     models = project.config["models"]
     pinned = models.pop()
     assert set(project.run()) == {"free"}
-    assert project.run(write=False) == {}
-    assert "Nothing to be done" in project.log
 
     models.append(pinned)
-    pinned["prior"] = {"c": 0, "a": 1}
+    pinned["prior"] = {"c": 0, "a": [0.5, 4], "b": [0.5, 5]}
     assert set(project.run()) == {"pinned"}
 
-    pinned["prior"] = {"c": 1, "a": 0.9} if forget else {"c": 0, "a": [0.9, 1.4]}
+    pinned["prior"] = {"c": 0, "a": [0.5, 5], "b": [0.5, 4]}  # swapped
     assert set(project.run()) == {"pinned"}
     assert "prior of a changed" in project.log
 
-    pinned["prior"] = {"c": 0, "a": 1}  # undone
+    pinned["prior"] = {"c": 0, "a": [0.5, 4], "b": [0.5, 5]}  # undone
     models.reverse()
     assert project.run() == {}
 
@@ -104,13 +98,15 @@ def test_each_change_reruns_what_it_should(tmp_path, monkeypatch, forget):
     assert "rule summary" not in project.log
 
     data = project.folder / "data.csv"
-    data.write_text(data.read_text().replace("0.0500,40,1", "0.0500,40,0.1"))
+    table = pd.read_csv(data)
+    table.loc[3, "value"] *= 1.01
+    table.to_csv(data, index=False)
     os.utime(data, (0, 0))
     assert set(project.run()) == {"free", "pinned"}
 
-    if not forget:
-        project.config["cuts"] = {"q2_min": 45}
-        assert set(project.run()) == {"free", "pinned"}
-        assert "N/d 10.0 → 8.0" in project.log
     del models[0]
     assert project.run() == {}
+
+    project.config["cuts"] = {"q2_min": 45}
+    assert set(project.run()) == {"free"}
+    assert "N/d 10.0 → 8.0" in project.log

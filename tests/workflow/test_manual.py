@@ -5,15 +5,19 @@ import shlex
 
 import pytest
 import yaml
-from documents import PAGES, blocks
-from toys import ROOT, command, default_config, partonladder, tiny_project, workbench
 
+from documents import PAGES, blocks
 from partonladder import cli, config
 from partonladder.forms.check import check_form
+from toys import ROOT, command, default_config, partonladder, tiny_project, workbench
 
 
 def examples(language):
-    return [pytest.param(text, id=f"{page}-{i}") for page in PAGES for i, text in enumerate(blocks(page, language))]
+    return [
+        pytest.param(text, id=f"{page}-{i}")
+        for page in PAGES
+        for i, text in enumerate(blocks(page, language))
+    ]
 
 
 @pytest.fixture
@@ -62,8 +66,12 @@ def test_each_command_is_understood(here, text):
 
 def test_every_config_key_is_documented_and_every_link_leads_somewhere():
     text = (ROOT / "config/README.md").read_text()
-    sections = [v for v in vars(config).values() if isinstance(v, type) and issubclass(v, config.Section)]
-    assert [k for s in sections for k in s.model_fields if not re.search(rf"[`.{{ ]{k}[`.:,}}]", text)] == []
+    sections = [
+        v for v in vars(config).values() if isinstance(v, type) and issubclass(v, config.Section)
+    ]
+    assert [
+        k for s in sections for k in s.model_fields if not re.search(rf"[`.{{ ]{k}[`.:,}}]", text)
+    ] == []
     for page in PAGES:
         for target in re.findall(r"\]\(([^)#]+)[^)]*\)", (ROOT / page).read_text()):
             assert ((ROOT / page).parent / target).exists(), (page, target)

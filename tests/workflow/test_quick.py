@@ -13,7 +13,7 @@ from browser import check_report
 from documents import blocks
 from partonladder.api import Results
 from partonladder.theory.lhapdf import central_member, read_member
-from toys import ROOT, partonladder, snakemake, table_bytes
+from toys import ROOT, partonladder, snakemake
 
 QUICK = ("--configfile", ROOT / "config/quick.yaml")
 READ_WITH_LHAPDF = """
@@ -68,12 +68,6 @@ def test_running_again_does_nothing(folder):
     assert "Nothing to be done" in snakemake(folder, *QUICK)
     assert "herapdf: certified; fitted" in partonladder(folder, "status", *QUICK)
     assert "sampler live_points 150 → 400" in partonladder(folder, "status")
-
-
-@pytest.mark.long
-def test_one_core_gives_the_same_bytes(folder, tmp_path):
-    snakemake(tmp_path, *QUICK, cores=1)
-    assert table_bytes(tmp_path) == table_bytes(folder)
 
 
 def test_the_report_in_a_browser(folder):

@@ -34,7 +34,7 @@ def freeze_a_fit(folder, name):
 def test_jobs_that_are_cancelled_or_time_out_resume_to_the_same_bytes(inside, tmp_path):
     settings = {
         "models": [{"name": "free", "form": "forms.py:Power"}],
-        "sampler": {"live_points": 80, "steps": 100, "checkpoint_seconds": 0.05},
+        "sampler": {"live_points": 80, "steps": 24, "checkpoint_seconds": 0.1},
     }
     for name in ("local", "cluster"):
         tiny_project(tmp_path / name, **settings)
@@ -43,7 +43,7 @@ def test_jobs_that_are_cancelled_or_time_out_resume_to_the_same_bytes(inside, tm
         words = map(str, [*inside, "snakemake", *FLAGS])
         run = subprocess.Popen(list(words), cwd=folder, env=environment(), stdout=log, stderr=log)
         try:
-            command(folder, *inside, "scancel", freeze_a_fit(folder, "pilot-100"))
+            command(folder, *inside, "scancel", freeze_a_fit(folder, "pilot-24"))
             command(
                 folder,
                 *inside,
@@ -71,10 +71,11 @@ def test_jobs_that_are_cancelled_or_time_out_resume_to_the_same_bytes(inside, tm
 
 
 @pytest.mark.long
-def test_the_quick_config_gives_the_same_bytes_through_slurm(inside, tmp_path):
+def test_the_quick_config_gives_the_same_bytes_on_slurm_and_on_one_and_two_cores(inside, tmp_path):
     quick = ("--configfile", ROOT / "config/quick.yaml")
-    for name in ("local", "cluster"):
-        (tmp_path / name).mkdir()
-    command(tmp_path / "cluster", *inside, "snakemake", *quick, *FLAGS)
-    snakemake(tmp_path / "local", *quick)
-    assert table_bytes(tmp_path / "cluster") == table_bytes(tmp_path / "local")
+    (cluster := tmp_path / "cluster").mkdir()
+    command(cluster, *inside, "snakemake", *quick, *FLAGS)
+    for cores in (1, 2):
+        (local := tmp_path / str(cores)).mkdir()
+        snakemake(local, *quick, cores=cores)
+        assert table_bytes(local) == table_bytes(cluster)

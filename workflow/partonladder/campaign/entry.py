@@ -13,6 +13,7 @@ import yaml
 from ..config import Config, parse_config
 from ..data.table import load_table
 from ..errors import InputError
+from ..files import digest
 from ..forms.catalogue import FORMS
 from ..forms.check import check_form
 from .jobs import Jobs
@@ -54,9 +55,9 @@ def _check_files(plan: Plan) -> None:
                 spec.shared,
             )
             dataset.cut(**plan.config.cuts.model_dump())
-    own = {model.config.form: model for model in plan.models if model.config.form not in FORMS}
-    for name, model in own.items():
-        check_form(name, model.form, model.prior)
+    own = (model for model in plan.models if model.config.form not in FORMS or model.form.files)
+    for model in {digest(model.recipe["form"]): model for model in own}.values():
+        check_form(model.config.form, model.form, model.prior)
 
 
 def plan_jobs(config: Mapping[str, Any], check: bool) -> Jobs:
@@ -125,5 +126,6 @@ def run_job(config: Mapping[str, Any], stage: str, key: str, log_file: str) -> N
             import_module(".publish", __package__).withdraw(stage)
         module = stage in LATER_STAGES and import_module(f".{LATER_STAGES[stage]}", __package__)
         record = bench.record(job, getattr(module, stage) if module else None, started=0.0)
-        for complaint in record.get("complaints", []) if stage in ("certify", "health") else ():
+        fresh = stage == "certify" or (stage == "health" and record["status"] == "unhealthy")
+        for complaint in record["complaints"] if fresh else ():
             log.warning("FAILED: %s", complaint)

@@ -214,9 +214,8 @@ def archive(bench: Workbench, _: Job) -> Record:
     ]
 
     def plain(info: tarfile.TarInfo) -> tarfile.TarInfo | None:
-        return (
-            None if "__pycache__" in info.name else info.replace(uid=0, gid=0, uname="", gname="")
-        )
+        info.uid, info.gid, info.uname, info.gname = 0, 0, "", ""
+        return None if "__pycache__" in info.name else info
 
     with (
         atomic(RESULTS / "archive.tar.gz") as temporary,

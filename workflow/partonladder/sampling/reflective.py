@@ -131,5 +131,7 @@ class Reflective:
             self.non_finite += int((~np.isfinite(new_log_l)).sum())
         self.calls += leaps + count * self.trajectories
         acceptance = sound / (count * self.trajectories)
-        self.size *= np.exp(min(inside / leaps - SHARE_INSIDE, acceptance - LEAST_ACCEPTANCE))
+        # Along a single stiff direction, a long step bounces straight back to where it was.
+        share = max(SHARE_INSIDE, 0.85 - 0.1 * (1 - variances).sum())
+        self.size *= np.exp(min(inside / leaps - share, acceptance - LEAST_ACCEPTANCE))
         return z, log_l
