@@ -84,6 +84,8 @@ def test_every_ordinary_spelling_reads_alike(
     ("text", "message"),
     [
         (CLEAN.replace("0.25", ""), "line 3: value is missing"),
+        (CLEAN.replace("0.3,", "#DIV/0!,"), "line 3: x is '#DIV/0!'"),
+        (CLEAN.replace("0.3,", "#N/A,"), "line 3: x is '#N/A'"),
         (CLEAN.replace("0.25", "NaN"), "line 3: value is 'NaN'"),
         (CLEAN.replace("0.3,", "1.3,"), r"line 3: x is outside \(0, 1\)"),
         (CLEAN.replace("0.41", "0,41"), "line 2: 6 entries, but 5 columns"),
@@ -119,6 +121,11 @@ def test_a_bad_covariance_names_its_fault(tmp_path, matrix, message, suffix):
     np.save(path, matrix) if suffix == ".npy" else np.savetxt(path, matrix, delimiter=",")
     with pytest.raises(InputError, match=message):
         Covariance([read(tmp_path, "x,q2,value\n0.1,5,1\n0.2,5,1", covariance=path)])
+
+
+def test_a_column_of_words_is_skipped(tmp_path):
+    text = "x,q2,remarks,value,stat\n0.1,10,checked,0.41,0.01\n0.3,20,,0.25,0.02\n"
+    assert read(tmp_path, text).value.tolist() == [0.41, 0.25]
 
 
 def test_cuts_keep_track_of_the_uncut_rows_and_refuse_to_leave_nothing():

@@ -96,7 +96,7 @@ def test_our_reader_reads_our_own_set(folder):
     rows = (
         Results(folder / "results")
         .table("bands")
-        .query("model == 'average' and flavour == 'u' and in_data_range")
+        .query("model == 'average' and flavour == 'u' and in_data_range and q == 1.65")
     )
     member = central_member(folder / "results/lhapdf/partonladder_average")
     assert read_member(member, rows.x.to_numpy(), 1.65)[6] == pytest.approx(rows["mean"], rel=0.02)

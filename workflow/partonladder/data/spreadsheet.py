@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,12 @@ SEPARATORS = ("\t", ";", ",", "|", " ")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 UNIT = re.compile(r"\s*[(\[]\s*gev\s*(\^?2|²|\*\*2)\s*[)\]]$")
 SPELLINGS = {"q^2": "q2", "q²": "q2", "q**2": "q2"}
+# A row that starts with a spreadsheet's error value is not a comment.
+COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
+
+
+class UnknownColumnError(InputError):
+    """A column of numbers that nothing would read."""
 
 
 def column_name(text: str) -> str:
@@ -54,15 +60,24 @@ def _header(
 
 
 def read_columns(
-    path: Path, required: Collection[str], most_rows: int, ignored: Collection[str] = ()
+    path: Path,
+    required: Collection[str],
+    most_rows: int,
+    known: Callable[[str], bool],
+    ignored: Collection[str] = (),
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Each column by its lower-case name, and each row's line number."""
+    """The known columns by their lower-case names, and each row's line number.
+
+    Any other column must be words, or be ignored: its numbers might be an uncertainty.
+    """
     if path.stat().st_size > LARGEST_FILE_MB * 1e6:
         raise InputError(f"{path} is larger than the limit of {LARGEST_FILE_MB} MB")
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = ((number, line.rstrip("\n")) for number, line in enumerate(file, 1))
         names, separator = _header(path, lines, required)
-        wanted = [i for i, name in enumerate(names) if name and name not in ignored]
+        named = [i for i, name in enumerate(names) if name and name not in ignored]
+        wanted = [i for i in named if known(names[i])]
+        others = sorted(set(named) - set(wanted))
         if twice := [names[i] for i in wanted if names.count(names[i]) > 1]:
             raise InputError(f"{path}: the column {twice[0]} appears twice")
         rows: list[list[float]] = []
@@ -73,7 +88,7 @@ def read_columns(
                 cells = _cells(line, separator)
             except csv.Error as error:
                 raise InputError(f"{path}, line {number}: {error}") from error
-            if not cells or cells[0].startswith("#"):
+            if not cells or COMMENT.match(cells[0]):
                 continue
             if len(rows) == most_rows:
                 raise InputError(f"{path} has more than the limit of {most_rows:,} rows")
@@ -81,6 +96,8 @@ def read_columns(
             if len(cells) > len(names) or (separator == " " and len(cells) < len(names)):
                 raise InputError(f"{where}: {len(cells)} entries, but {len(names)} columns")
             cells += [""] * (len(names) - len(cells))
+            if stray := [names[i] for i in others if re.search(r"\d", cells[i])]:
+                raise UnknownColumnError(f"{path}: the column {stray[0]} has no meaning")
             rows.append([_number(cells[i], names[i], where) for i in wanted])
             numbers.append(number)
             marks |= {mark: number for mark in ".," if any(mark in cells[i] for i in wanted)}

@@ -7,10 +7,15 @@ import numpy as np
 
 from ..errors import InputError
 from .dataset import MOST_POINTS, Dataset
-from .spreadsheet import column_name, read_columns
+from .spreadsheet import UnknownColumnError, column_name, read_columns
 
+REQUIRED = ("x", "q2", "value")
 LABELS = ("dataset", "comment", "note", "id", "bin", "index")
 INDEPENDENT, CORRELATED = ("stat", "uncorr"), ("add", "mult")
+
+
+def _is_known(column: str) -> bool:
+    return column in (*REQUIRED, "y") or column.partition("_")[0] in INDEPENDENT + CORRELATED
 
 
 def read_covariance(path: Path, size: int) -> np.ndarray:
@@ -48,7 +53,13 @@ def load_table(
 ) -> Dataset:
     """A dataset before cuts. `shared` names the sources that other tables have too."""
     ignored = {*LABELS, *map(column_name, ignore)}
-    columns, lines = read_columns(table, ("x", "q2", "value"), MOST_POINTS, ignored)
+    try:
+        columns, lines = read_columns(table, REQUIRED, MOST_POINTS, _is_known, ignored)
+    except UnknownColumnError as error:
+        raise InputError(
+            f"{error}. Name an uncertainty stat or uncorr_NAME (independent), add_NAME or"
+            " mult_NAME (correlated), or list it under `ignore`"
+        ) from None
     x, q2, value = columns.pop("x"), columns.pop("q2"), columns.pop("value")
     y = columns.pop("y", np.full(len(x), np.nan))
 
@@ -61,11 +72,6 @@ def load_table(
     if observable and not observable.startswith(("f2", "fl")):
         refuse(~((y >= 0) & (y <= 1)), f"{observable} needs a column y, between 0 and 1")
     for key, column in columns.items():
-        if key.partition("_")[0] not in INDEPENDENT + CORRELATED:
-            raise InputError(
-                f"{table}: the column {key} has no meaning. Name an uncertainty stat or uncorr_NAME"
-                " (independent), add_NAME or mult_NAME (correlated), or list it under `ignore`"
-            )
         refuse((column < 0) & key.startswith(INDEPENDENT), f"{key} is negative")
     if bool(columns) == bool(covariance):
         both = "both uncertainty columns and" if columns else "neither uncertainty columns nor"
