@@ -74,10 +74,9 @@ def test_two_runs_cannot_share_a_folder(here, capsys):
     assert "another run is using" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    ("campaigns", "kills"), [(1, 3), pytest.param(3, 7, marks=pytest.mark.long)]
-)
-def test_a_run_that_is_killed_at_random_ends_with_the_same_bytes(tmp_path, campaigns, kills):
+@pytest.mark.long
+def test_a_run_that_is_killed_at_random_ends_with_the_same_bytes(tmp_path):
+    campaigns, kills = 3, 7
     settings = {
         "models": [{"name": "free", "form": "forms.py:Power"}],
         "sampler": {"live_points": 80, "steps": 12, "checkpoint_seconds": 0.05},

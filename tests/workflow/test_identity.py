@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pandas as pd
+import pytest
 import yaml
 
 from partonladder.campaign.layout import TABLES
@@ -44,6 +45,12 @@ class Project:
             }
         return self.clean[inputs]
 
+    def change_a_value(self):
+        table = pd.read_csv(data := self.folder / "data.csv")
+        table.loc[3, "value"] *= 1.01
+        table.to_csv(data, index=False)
+        os.utime(data, (0, 0))
+
     def run(self, write=True):
         """Returns the names of the fits made, by model."""
         if write:
@@ -65,6 +72,16 @@ class Project:
         return made
 
 
+def test_a_changed_value_in_an_older_file_is_noticed(tmp_path, monkeypatch):
+    project = Project(tmp_path, monkeypatch)
+    project.config["models"].pop()
+    project.run()
+    project.change_a_value()
+    assert set(project.run()) == {"free"}
+    assert "datasets changed" in project.log
+
+
+@pytest.mark.long
 def test_each_change_reruns_what_it_should(tmp_path, monkeypatch):
     project = Project(tmp_path, monkeypatch)
     models = project.config["models"]
@@ -97,11 +114,7 @@ def test_each_change_reruns_what_it_should(tmp_path, monkeypatch):
     assert "rule draw" in project.log
     assert "rule summary" not in project.log
 
-    data = project.folder / "data.csv"
-    table = pd.read_csv(data)
-    table.loc[3, "value"] *= 1.01
-    table.to_csv(data, index=False)
-    os.utime(data, (0, 0))
+    project.change_a_value()
     assert set(project.run()) == {"free", "pinned"}
 
     del models[0]

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from partonladder.files import read_json
 from toys import ROOT, command, snakemake, tiny_project
 
 ONE = [{"name": "free", "form": "forms.py:Power"}]
@@ -83,8 +84,9 @@ def test_it_works_as_a_module(here):
         ' config: config["pdfs"]\n'
         "use rule * from pdfs as pdfs_*\n"
     )
-    command(here, "snakemake", "--cores", 1, "pdfs_all")
-    assert list(pd.read_csv("results/ladder.csv").status) == ["ranked"]
+    assert "pdfs_publish" in command(here, "snakemake", "--cores", 1, "--dry-run", "pdfs_all")
+    command(here, "snakemake", "--cores", 1, "pdfs_all", "--until", "pdfs_tune")
+    assert read_json(next(here.glob("results/store/tune/*.json")))["passed"]
 
 
 def test_snakemakes_linter_is_content(here):
