@@ -100,3 +100,13 @@ def test_cached_code_is_reused_and_damaged_code_is_not(tmp_path):
     (path,) = tmp_path.iterdir()
     path.write_bytes(path.read_bytes()[:-9])
     assert build(3) == 3
+
+
+def test_xla_compiles_once_for_any_number_of_rows():
+    traces = []
+    run = compile_map(lambda _, x: traces.append(1) or 2 * x, {}, 1, xla=True)
+    run({}, np.ones((1, 1)))
+    before = len(traces)
+    for count in (5, 32, 77):
+        assert run({}, np.ones((count, 1))).tolist() == [[2]] * count
+    assert len(traces) == before

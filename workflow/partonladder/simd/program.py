@@ -36,7 +36,15 @@ def _with_xla(step: RowFunction, width: int) -> Program:
         )[0]
 
     compiled = jax.jit(jax.vmap(one, (None, 0)))
-    return lambda shared, rows: np.array(compiled(shared, np.asarray(rows, float)))
+    # One batch size, since XLA compiles anew for each that it meets.
+    batch = 32 if jax.default_backend() == "cpu" else 2048
+
+    def run(shared: Shared, rows: np.ndarray) -> np.ndarray:
+        arrays = {key: jnp.asarray(value, float) for key, value in shared.items()}
+        padded = np.resize(np.asarray(rows, float), (-(-len(rows) // batch), batch, width))
+        return np.concatenate([compiled(arrays, part) for part in padded])[: len(rows)]
+
+    return run
 
 
 def compile_rows(
