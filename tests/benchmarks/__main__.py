@@ -13,6 +13,7 @@ PARTS = {
     "samplers": samplers.compare,
     "baseline": samplers.against_baseline,
     "calls": scaling.calls,
+    "limit": scaling.limit,
     "reduction": scaling.reduction,
     "planning": scaling.planning,
 }
@@ -24,6 +25,7 @@ parser.add_argument("--seeds", type=int, default=5)
 parser.add_argument(
     "--cap", type=float, default=60, help="CPU seconds for each peer on each problem"
 )
+parser.add_argument("--slices", type=int, default=3, help="the peers' steps per dimension")
 args = parser.parse_args()
 if folder := os.environ.get("PARTONLADDER_REFERENCE"):
     os.environ["PARTONLADDER_REFERENCE"] = os.path.abspath(folder)

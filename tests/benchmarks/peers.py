@@ -1,6 +1,6 @@
 """Other samplers on our likelihood. Each returns ln Z and the effective sample size.
 
-They get 400 live points and 3 slices per dimension (nautilus: its defaults), and batched calls.
+They get 400 live points and `slices` per dimension (nautilus: its defaults), and batched calls.
 """
 
 import logging
@@ -35,7 +35,7 @@ def capped(likelihood, seconds):
     return log_l
 
 
-def blackjax(likelihood, seed, seconds):
+def blackjax(likelihood, seed, seconds, slices):
     import blackjax
 
     deadline, d, compiled = time.process_time() + seconds, likelihood.dimension, likelihood.compiled
@@ -48,7 +48,7 @@ def blackjax(likelihood, seed, seconds):
         )
 
     algorithm = blackjax.nss(
-        lambda z: -z @ z / 2, log_l, num_inner_steps=3 * d, num_delete=LIVE // 4
+        lambda z: -z @ z / 2, log_l, num_inner_steps=slices * d, num_delete=LIVE // 4
     )
     key = jax.random.key(seed)
     state, step, dead = (
@@ -70,7 +70,7 @@ def blackjax(likelihood, seed, seconds):
     return run.log_z, run.ess
 
 
-def ultranest(likelihood, seed, seconds):
+def ultranest(likelihood, seed, seconds, slices):
     from ultranest import ReactiveNestedSampler, popstepsampler
 
     logging.getLogger("ultranest").addHandler(logging.NullHandler())
@@ -81,7 +81,7 @@ def ultranest(likelihood, seed, seconds):
     )
     sampler.stepsampler = popstepsampler.PopulationSimpleSliceSampler(
         popsize=LIVE // 4,
-        nsteps=3 * len(names),
+        nsteps=slices * len(names),
         generate_direction=popstepsampler.generate_mixture_random_direction,
     )
     result = sampler.run(
@@ -95,7 +95,7 @@ def ultranest(likelihood, seed, seconds):
     return result["logz"], result["ess"]
 
 
-def nautilus(likelihood, seed, seconds):
+def nautilus(likelihood, seed, seconds, slices):
     from nautilus import Sampler
 
     sampler = Sampler(
@@ -105,7 +105,7 @@ def nautilus(likelihood, seed, seconds):
     return sampler.log_z, sampler.n_eff
 
 
-def dynesty(likelihood, seed, seconds):
+def dynesty(likelihood, seed, seconds, slices):
     from dynesty import NestedSampler
 
     log_l, d = capped(likelihood, seconds), likelihood.dimension
@@ -116,7 +116,7 @@ def dynesty(likelihood, seed, seconds):
         LIVE,
         "single",
         "rslice",
-        slices=3 * d,
+        slices=slices * d,
         rstate=np.random.default_rng(seed),
     )
     sampler.run_nested(dlogz=0.1, print_progress=False)

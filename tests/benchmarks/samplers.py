@@ -64,7 +64,11 @@ def compare(args):
         samplers = {
             f"partonladder, {n} live": partial(ours, n, STEPS.get(form, 4)) for n in (400, 1200)
         }
-        samplers |= {name: peer for name, peer in PEERS.items() if importlib.util.find_spec(name)}
+        samplers |= {
+            name: partial(peer, slices=args.slices)
+            for name, peer in PEERS.items()
+            if importlib.util.find_spec(name)
+        }
         for name, sampler in samplers.items():
             if args.samplers and name.partition(",")[0] not in args.samplers:
                 continue

@@ -4,10 +4,13 @@ import resource
 import time
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from partonladder.sampling.nested import Settings, generator, sample
+from partonladder.sampling.reflective import BUDGET, HEAD, LEFT, Reflective
+from partonladder.simd import emit
 from partonladder.theory.fk import Theory
 from toys import default_config, regression, snakemake, write_config
 
@@ -63,6 +66,36 @@ def calls(_):
             count,
             f"{peak:.0f}",
         )
+
+
+def limit(_):
+    """One leap (value, gradient and reflection) against this core's rate on a matrix product."""
+    counts, module = [], emit.Emitter.module
+
+    def counting(self, inputs, outputs):
+        nodes = [n for n in emit._in_order(outputs) if n.op not in ("shared", "input", "row")]
+        counts.append(sum(2 * n.detail[0] * len(n.args) if n.op == "matvec" else 1 for n in nodes))
+        return module(self, inputs, outputs)
+
+    kernel = Reflective(likelihood(model("msht20")), 1, 1)
+    z = generator(0).standard_normal((64, 52))
+    with patch.object(emit.Emitter, "module", counting):
+        kernel._probe(z)
+    rows, zero = np.zeros((64, HEAD + 3 * 52)), np.zeros(52)
+    rows[:, LEFT], rows[:, BUDGET], rows[:, HEAD : HEAD + 52] = 500, 500, z
+    frame = {"axes": np.eye(52), "centre": zero, "variances": zero, "pull": zero, "threshold": 0}
+    seconds = min(timed(kernel._run, frame, rows)[1] for _ in range(20)) / (64 * 500)
+    square = np.ones((1024, 1024), np.float32)
+    peak = 2 * 1024**3 / min(timed(np.matmul, square, square)[1] for _ in range(20))
+    header("operations", "µs", "GFLOP/s", "matrix product, GFLOP/s", "share")
+    rate = counts[-1] / seconds
+    row(
+        counts[-1],
+        f"{1e6 * seconds:.2f}",
+        f"{rate / 1e9:.0f}",
+        f"{peak / 1e9:.0f}",
+        f"{rate / peak:.0%}",
+    )
 
 
 def reduction(_):
