@@ -8,11 +8,13 @@ import pandas as pd
 import pytest
 
 from partonladder.campaign import studies
-from partonladder.campaign.verify import CONSISTENT, DIFFERENT, compare
+from partonladder.campaign.entry import read_jobs
+from partonladder.campaign.verify import CONSISTENT, DIFFERENT, compare, prepare
 from partonladder.files import file_digest, read_json, write_json
 from toys import partonladder, tiny_project, workbench, write_config, write_fk
 
 ONE = [{"name": "free", "form": "forms.py:Power"}]
+REALISATIONS = 32
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +23,7 @@ def project(tmp_path_factory):
     config = tiny_project(
         folder,
         models=ONE,
-        studies={"realisations": 4, "refits": 1},
+        studies={"realisations": REALISATIONS, "refits": 1},
         sampler={"live_points": 200, "steps": 4},
     )
     partonladder(folder, "run", "all", "refit", "out_of_family", "archive")
@@ -39,18 +41,48 @@ def test_the_reduction_predicts_the_refit_and_pays_for_its_search(project):
     assert list(pd.read_csv(results / "ladder.csv").model) == ["free"]
 
 
+def covers(row):
+    """Within 3σ, if each realisation counts as one trial. E|z| = 0.8, with a spread of 0.6."""
+    expected = np.array([0.68, 0.95, 0.8])
+    errors = np.sqrt(np.array([0.68 * 0.32, 0.95 * 0.05, 0.6**2]) / REALISATIONS)
+    return (np.abs(row[["coverage68", "coverage95", "bias"]] - expected) < 3 * errors).all()
+
+
+def coverage(folder):
+    table = pd.read_csv(folder / "results/out_of_family.csv").query("flavour == 'all'")
+    return {name: covers(row) for name, row in table.set_index("model").iterrows()}
+
+
 def test_a_model_covers_a_truth_from_its_own_family(project):
-    table = pd.read_csv(project[0] / "results/out_of_family.csv").query("flavour == 'all'")
-    assert list(table.model) == ["free", "average"]
-    assert table.coverage95.min() > 0.7
-    assert table.bias.max() < 1.6
+    assert coverage(project[0]) == {"free": True, "average": True}
 
 
-def test_an_archive_verifies_by_itself(project, tmp_path):
-    with tarfile.open(project[0] / "results/archive.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    assert (tmp_path / "archive/source/workflow/partonladder/cli.py").exists()
-    printed = partonladder(tmp_path / "archive", "verify", "--into", tmp_path / "rerun")
+def test_a_stiff_model_misses_the_truth_and_the_average_does_not(project, here):
+    shutil.copytree(project[0], here, dirs_exist_ok=True)
+    stiff = {"name": "stiff", "form": "forms.py:Power", "prior": {"b": 2.7, "c": 0}}
+    bench = workbench(project[1] | {"models": [*ONE, stiff]})
+    studies.out_of_family(bench, bench.jobs.studies["out_of_family"])
+    assert coverage(here) == {"free": True, "stiff": False, "average": True}
+
+
+@pytest.fixture
+def archive(project, tmp_path):
+    with tarfile.open(project[0] / "results/archive.tar.gz") as packed:
+        packed.extractall(tmp_path, filter="data")
+    return tmp_path / "archive"
+
+
+def test_an_archive_holds_the_source_and_the_inputs(project, archive, tmp_path, monkeypatch):
+    assert (archive / "source/workflow/partonladder/cli.py").exists()
+    monkeypatch.chdir(archive)
+    monkeypatch.chdir(prepare(archive / "results/manifest.json", tmp_path / "rerun"))
+    recorded = read_json(project[0] / "results/manifest.json")["models"]["free"]["key"]
+    assert read_jobs().plan.models[0].key == recorded
+
+
+@pytest.mark.long
+def test_an_archive_verifies_by_itself(project, archive, tmp_path):
+    printed = partonladder(archive, "verify", "--into", tmp_path / "rerun")
     tables = read_json(project[0] / "results/manifest.json")["tables"]
     assert all(f"{name}: identical" in printed for name in tables)
 
