@@ -1,7 +1,6 @@
 # For `snakemake --sdm conda`. The versions that enter a result's key are those of requirements.txt.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
