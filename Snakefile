@@ -9,10 +9,11 @@ min_version("9.0")
 
 ROOT = Path(str(workflow.current_basedir)).resolve()
 sys.path.insert(0, str(ROOT / "workflow"))
-OWN_CONFIG = Path("config/config.yaml")
+
+from partonladder.campaign.entry import checked_config_file
 
 
-configfile: OWN_CONFIG if OWN_CONFIG.exists() else ROOT / OWN_CONFIG
+configfile: checked_config_file(workflow.configfiles)
 
 
 include: "workflow/rules/common.smk"

@@ -12,6 +12,7 @@ ORDER = [
     "errors",
     "files",
     "config",
+    "config_files",
     "simd",
     "data",
     "theory",

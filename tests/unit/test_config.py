@@ -1,6 +1,6 @@
 import pytest
 
-from partonladder.campaign.entry import read_config
+from partonladder.campaign.entry import plan_jobs, read_config
 from partonladder.campaign.identity import differences
 from partonladder.campaign.jobs import Jobs
 from partonladder.campaign.plan import Plan
@@ -161,3 +161,38 @@ def test_resources_grow_with_the_problem_and_on_retry():
         )
         assert second == pytest.approx(2 * first, abs=1)
         assert bigger > first
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("seed: 2\ncuts: {}\nseed: 3", "line 3: the key 'seed' is given twice"),
+        ("models:\n- form: grid\n  prior: {}\n  prior: {}", "line 4: the key 'prior' is given"),
+        ("models: [{form: msht20, prior: {*_a1: 0}}]", "line 1: .*Put quotes around a pattern"),
+        ("cuts:\n\tq2_min: 4", "line 2"),
+    ],
+)
+def test_a_mistake_in_a_config_file_is_named_by_line(here, text, message):
+    (here / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=f"mine.yaml, {message}"):
+        read_config([here / "mine.yaml"])
+
+
+def test_overriding_a_merged_key_is_no_repeat(here):
+    (here / "mine.yaml").write_text("models: [&a {form: grid, name: a}, {<<: *a, name: b}]")
+    assert [model.name for model in read_config([here / "mine.yaml"]).models] == ["a", "b"]
+
+
+def test_a_suggestion_ignores_letter_case():
+    with pytest.raises(InputError, match="Did you mean 'uv_b'"):
+        plan(models=[{"form": "herapdf", "prior": {"uv_B": [0.3, 1]}}])
+
+
+def test_a_prior_where_a_shipped_form_diverges_is_refused_before_any_job(here, caplog):
+    def config(low, high):
+        return default_config(models=[{"form": "herapdf", "prior": {"uv_b": [low, high]}}])
+
+    assert plan_jobs(config(-2, 0.1), check=True)
+    with pytest.raises(SystemExit):
+        plan_jobs(config(-2, -1), check=True)
+    assert "model herapdf is not finite" in caplog.text

@@ -31,6 +31,13 @@ def test_a_mistake_gets_a_short_message_before_any_job(here):
     assert not (here / "results").exists()
 
 
+def test_a_repeated_key_stops_the_workflow(here):
+    tiny_project(here)
+    (here / "more.yaml").write_text("seed: 2\nseed: 3\n")
+    printed = snakemake(here, "--configfile", "more.yaml", succeeds=False)
+    assert "more.yaml, line 2: the key 'seed' is given twice" in printed
+
+
 def test_a_failed_certificate_leaves_the_rest_and_fails_the_run(here):
     """One run shows it all: a failed model, one ranked model, no adequate one, and odd names."""
     models = [

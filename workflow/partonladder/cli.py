@@ -13,6 +13,7 @@ from pathlib import Path
 
 from . import __version__
 from .campaign.layout import MANIFEST, RESULTS, bundle
+from .config_files import read_files
 from .errors import InputError
 
 
@@ -56,7 +57,9 @@ def run(flags: Sequence[str]) -> int:
         nargs="?",
         const=True,
     )
+    reader.add_argument("--configfile", "--configfiles", type=Path, nargs="+", default=[])
     known = reader.parse_known_args(flags)[0]
+    read_files(known.configfile)  # Snakemake would name neither the file nor the line
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(bundle() / "Snakefile")]
     command += [] if known.given else ["--cores", "all"]
     # Jobs look for `python` on the path.

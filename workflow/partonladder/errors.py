@@ -13,7 +13,8 @@ class InputError(ValueError):
 def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
     """An error that names the mistake, the nearest valid choice and the others."""
     valid = list(choices)
-    near = get_close_matches(str(name), valid, n=5)
+    lowered = {choice.lower(): choice for choice in valid}
+    near = [lowered[match] for match in get_close_matches(str(name).lower(), lowered, n=5)]
     hint = f" Did you mean {near[0]!r}?" if near else ""
     if len(valid) > MOST_CHOICES_SHOWN:
         listing = f"Nearest of the {len(valid)} choices: {', '.join(near or valid[:5])}"

@@ -8,16 +8,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ..config import Config, parse_config
-from ..data.table import load_table
+from ..config_files import read_files
 from ..errors import InputError
 from ..files import digest
 from ..forms.catalogue import FORMS
-from ..forms.check import check_form
+from ..forms.check import check_finite, check_form
+from .inputs import read_dataset
 from .jobs import Jobs
-from .layout import MANIFEST, bundle
+from .layout import MANIFEST, base_config
 from .plan import Plan
 from .status import peek, reasons
 
@@ -45,19 +44,15 @@ def _check_files(plan: Plan) -> None:
     """The checks that are quick enough to make before any job starts."""
     for spec in plan.config.datasets:
         if spec.table:
-            covariance = Path(spec.covariance) if spec.covariance else None
-            dataset = load_table(
-                spec.label,
-                Path(spec.table),
-                covariance,
-                spec.observable or "",
-                spec.ignore,
-                spec.shared,
-            )
-            dataset.cut(**plan.config.cuts.model_dump())
-    own = (model for model in plan.models if model.config.form not in FORMS or model.form.files)
-    for model in {digest(model.recipe["form"]): model for model in own}.values():
-        check_form(model.config.form, model.form, model.prior)
+            read_dataset(spec).cut(**plan.config.cuts.model_dump())
+    checked = set()
+    for model in plan.models:
+        own = model.config.form not in FORMS or model.form.files
+        if own and (form := digest(model.recipe["form"])) not in checked:
+            check_form(model.config.form, model.form, model.prior)
+            checked.add(form)
+        elif own or model.config.prior:
+            check_finite(model.name, model.form, model.prior)
 
 
 def plan_jobs(config: Mapping[str, Any], check: bool) -> Jobs:
@@ -69,22 +64,16 @@ def plan_jobs(config: Mapping[str, Any], check: bool) -> Jobs:
     return jobs
 
 
-def _merged(base: Any, update: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(update, dict)):
-        return update
-    return base | {key: _merged(base.get(key), value) for key, value in update.items()}
+def checked_config_file(others: Sequence[str | Path]) -> Path:
+    """The base config's path, or a short message on it or the others and the end of the process."""
+    with _without_traceback():
+        read_files([base_config(), *map(Path, others)])
+    return base_config()
 
 
 def read_config(files: Sequence[Path] = ()) -> Config:
-    """The config as Snakemake builds it: config/config.yaml, updated by each file in turn."""
-    default = Path("config/config.yaml")
-    merged: Any = {}
-    for path in (default if default.exists() else bundle() / default, *files):
-        try:
-            merged = _merged(merged, yaml.safe_load(path.read_bytes()) or {})
-        except yaml.YAMLError as error:
-            raise InputError(f"{path} is not valid YAML: {error}") from error
-    return parse_config(merged)
+    """The config as Snakemake builds it."""
+    return parse_config(read_files([base_config(), *files]))
 
 
 def read_jobs(files: Sequence[Path] = ()) -> Jobs:

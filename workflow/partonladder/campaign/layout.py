@@ -17,3 +17,9 @@ def bundle() -> Path:
     """The folder with the Snakefile: inside the package if it came from a wheel."""
     package = Path(__file__).resolve().parent.parent
     return package / "bundle" if (package / "bundle").exists() else package.parent.parent
+
+
+def base_config() -> Path:
+    """The working directory's config, or else the shipped one."""
+    own = Path("config/config.yaml")
+    return own if own.exists() else bundle() / own

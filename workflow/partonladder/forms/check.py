@@ -9,7 +9,7 @@ from .catalogue import blame, source_of
 from .form import Form
 from .priors import Prior
 
-DRAWS = 32
+DRAWS, FINITE_DRAWS = 32, 1024
 TOLERANCE = 1e-3
 
 
@@ -20,6 +20,18 @@ def quadrature(panels: int = 300, order: int = 8) -> tuple[np.ndarray, np.ndarra
     half = np.diff(edges)[:, None] / 2
     x = np.exp(edges[:-1, None] + half * (t + 1))
     return x.ravel(), (x * half * dt).ravel()
+
+
+def check_finite(model: str, form: Form, prior: Prior) -> None:
+    """For a sound form with another prior. Not compiled, so that many models cost little more."""
+    x = np.array([1e-3, 0.1, 0.7])
+    z = np.random.default_rng(0).standard_normal((FINITE_DRAWS, len(prior.free)))
+    curves = jax.vmap(lambda point: form.xf(x, prior(point)))(z)
+    if not np.isfinite(list(curves.values())).all(axis=(0, 2)).any():
+        raise InputError(
+            f"model {model} is not finite at any of {FINITE_DRAWS} draws from its prior."
+            " A power of x or of 1 - x may be too low for the sum rules to converge"
+        )
 
 
 def check_form(name: str, form: Form, prior: Prior) -> None:
