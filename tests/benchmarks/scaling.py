@@ -6,11 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
+import jax.numpy as jnp
 import numpy as np
 
 from partonladder.sampling.nested import Settings, generator, sample
 from partonladder.sampling.reflective import BUDGET, HEAD, LEFT, Reflective
 from partonladder.simd import emit
+from partonladder.simd.program import compile_rows
 from partonladder.theory.fk import Theory
 from toys import default_config, regression, snakemake, write_config
 
@@ -68,8 +70,25 @@ def calls(_):
         )
 
 
+def multiply_add_rate():
+    """FLOP/s of products that stay in the first cache. A BLAS reaches less than this."""
+    size, products, steps, chains = 48, 16, 1000, 64
+    shared = {"matrix": np.full((size, size), 1 / size)}
+
+    def step(arrays, state):
+        vector = state[1:]
+        for _ in range(products):
+            vector = arrays["matrix"] @ vector
+        return jnp.concatenate([state[:1] - 1, vector])
+
+    program = compile_rows(step, shared, 1 + size, double=False)
+    rows = np.full((chains, 1 + size), float(steps))
+    seconds = min(timed(program, shared, rows)[1] for _ in range(20))
+    return 2 * size**2 * products * steps * chains / seconds
+
+
 def limit(_):
-    """One leap (value, gradient and reflection) against this core's rate on a matrix product."""
+    """One leap (value, gradient and reflection) against nothing but multiply-adds."""
     counts, module = [], emit.Emitter.module
 
     def counting(self, inputs, outputs):
@@ -86,13 +105,15 @@ def limit(_):
     frame = {"axes": np.eye(52), "centre": zero, "variances": zero, "pull": zero, "threshold": 0}
     seconds = min(timed(kernel._run, frame, rows)[1] for _ in range(20)) / (64 * 500)
     square = np.ones((1024, 1024), np.float32)
-    peak = 2 * 1024**3 / min(timed(np.matmul, square, square)[1] for _ in range(20))
-    header("operations", "µs", "GFLOP/s", "matrix product, GFLOP/s", "share")
+    blas = 2 * 1024**3 / min(timed(np.matmul, square, square)[1] for _ in range(20))
+    peak = multiply_add_rate()
+    header("operations", "µs", "GFLOP/s", "BLAS", "multiply-adds alone", "share")
     rate = counts[-1] / seconds
     row(
         counts[-1],
         f"{1e6 * seconds:.2f}",
         f"{rate / 1e9:.0f}",
+        f"{blas / 1e9:.0f}",
         f"{peak / 1e9:.0f}",
         f"{rate / peak:.0%}",
     )
