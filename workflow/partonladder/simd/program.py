@@ -64,7 +64,7 @@ def compile_rows(
     try:
         return compile_lanes(step, shared, width, double, cached)
     except UnsupportedError as error:
-        log.warning("using XLA, which is about ten times slower, because of: %s", error)
+        log.warning("using XLA, which can be 25 times slower, because of: %s", error)
         return _with_xla(step, width)
 
 
