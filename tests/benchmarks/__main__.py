@@ -23,7 +23,7 @@ parser.add_argument("--problems", nargs="+", default=["herapdf", "grid", "msht20
 parser.add_argument("--samplers", nargs="+", help="the first word of each name")
 parser.add_argument("--seeds", type=int, default=5)
 parser.add_argument(
-    "--cap", type=float, default=60, help="CPU seconds for each peer on each problem"
+    "--cap", type=float, default=240, help="CPU seconds for each peer on each problem"
 )
 parser.add_argument("--slices", type=int, default=3, help="the peers' steps per dimension")
 args = parser.parse_args()

@@ -1,6 +1,6 @@
 """Other samplers on our likelihood. Each returns ln Z and the effective sample size.
 
-They get 400 live points and `slices` per dimension (nautilus: its defaults), and batched calls.
+They get 400 live points, batched calls and, if they slice, `slices` per dimension.
 """
 
 import logging
@@ -98,9 +98,9 @@ def ultranest(likelihood, seed, seconds, slices):
 def nautilus(likelihood, seed, seconds, slices):
     from nautilus import Sampler
 
-    sampler = Sampler(
-        lambda u: u, capped(likelihood, seconds), likelihood.dimension, vectorized=True, seed=seed
-    )
+    log_l, d = capped(likelihood, seconds), likelihood.dimension
+    # Training networks is most of its time, yet with none it is slower still.
+    sampler = Sampler(lambda u: u, log_l, d, n_live=LIVE, n_networks=1, vectorized=True, seed=seed)
     sampler.run(n_eff=1000)
     return sampler.log_z, sampler.n_eff
 
