@@ -71,7 +71,7 @@ def calls(_):
 
 
 def multiply_add_rate():
-    """FLOP/s of products that stay in the first cache. A BLAS reaches less than this."""
+    """FLOP/s of products that stay in the first cache."""
     size, products, steps, chains = 48, 16, 1000, 64
     shared = {"matrix": np.full((size, size), 1 / size)}
 
@@ -88,7 +88,7 @@ def multiply_add_rate():
 
 
 def limit(_):
-    """One leap (value, gradient and reflection) against nothing but multiply-adds."""
+    """One leap (value, gradient and reflection) against the core's fastest products."""
     counts, module = [], emit.Emitter.module
 
     def counting(self, inputs, outputs):
@@ -106,7 +106,7 @@ def limit(_):
     seconds = min(timed(kernel._run, frame, rows)[1] for _ in range(20)) / (64 * 500)
     square = np.ones((1024, 1024), np.float32)
     blas = 2 * 1024**3 / min(timed(np.matmul, square, square)[1] for _ in range(20))
-    peak = multiply_add_rate()
+    alone = multiply_add_rate()  # which of the two is faster depends on the processor
     header("operations", "µs", "GFLOP/s", "BLAS", "multiply-adds alone", "share")
     rate = counts[-1] / seconds
     row(
@@ -114,8 +114,8 @@ def limit(_):
         f"{1e6 * seconds:.2f}",
         f"{rate / 1e9:.0f}",
         f"{blas / 1e9:.0f}",
-        f"{peak / 1e9:.0f}",
-        f"{rate / peak:.0%}",
+        f"{alone / 1e9:.0f}",
+        f"{rate / max(blas, alone):.0%}",
     )
 
 
