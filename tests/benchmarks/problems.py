@@ -30,6 +30,11 @@ def timed(function, *args, **options):
     return result, time.process_time() - start
 
 
+def fastest(repeats, function, *args):
+    """The least CPU time of several calls, which is the least disturbed."""
+    return min(timed(function, *args)[1] for _ in range(repeats))
+
+
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 

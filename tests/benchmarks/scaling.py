@@ -16,7 +16,7 @@ from partonladder.simd.program import compile_rows
 from partonladder.theory.fk import Theory
 from toys import default_config, regression, snakemake, write_config
 
-from .problems import header, likelihood, model, row, timed
+from .problems import fastest, header, likelihood, model, row, timed
 
 
 def calls(_):
@@ -55,7 +55,7 @@ def calls(_):
         settings = Settings(live_points=160 if xla else 400, steps=4)
         sample(target, settings, generator(0))
         run, seconds = timed(sample, target, settings, generator(1))
-        exact = min(timed(target.log_l, z)[1] for _ in range(200)) / len(z)
+        exact = fastest(200, target.log_l, z) / len(z)
         count, peak = (
             run.diagnostics["calls"],
             resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
@@ -83,7 +83,7 @@ def multiply_add_rate():
 
     program = compile_rows(step, shared, 1 + size, double=False)
     rows = np.full((chains, 1 + size), float(steps))
-    seconds = min(timed(program, shared, rows)[1] for _ in range(20))
+    seconds = fastest(20, program, shared, rows)
     return 2 * size**2 * products * steps * chains / seconds
 
 
@@ -103,9 +103,9 @@ def limit(_):
     rows, zero = np.zeros((64, HEAD + 3 * 52)), np.zeros(52)
     rows[:, LEFT], rows[:, BUDGET], rows[:, HEAD : HEAD + 52] = 500, 500, z
     frame = {"axes": np.eye(52), "centre": zero, "variances": zero, "pull": zero, "threshold": 0}
-    seconds = min(timed(kernel._run, frame, rows)[1] for _ in range(20)) / (64 * 500)
+    seconds = fastest(20, kernel._run, frame, rows) / (64 * 500)
     square = np.ones((1024, 1024), np.float32)
-    blas = 2 * 1024**3 / min(timed(np.matmul, square, square)[1] for _ in range(20))
+    blas = 2 * 1024**3 / fastest(20, np.matmul, square, square)
     alone = multiply_add_rate()  # which of the two is faster depends on the processor
     header("operations", "µs", "GFLOP/s", "BLAS", "multiply-adds alone", "share")
     rate = counts[-1] / seconds
