@@ -30,9 +30,16 @@ models:
     form: herapdf
     freedom: 0.6
     charm: true
-    prior: {"?bar_c": [5, 12], ubar_d: [0, 5]}
-  - {name: bernstein_free, form: bernstein, freedom: 0.6, charm: true}
-  - {name: msht20_order2_free, form: msht20, order: 2, freedom: 0.6, charm: true}
+    prior:
+      "?bar_c": [5, 12]
+      ubar_d: [0, 5]
+      # The freedom's usual widths were chosen for F2 alone. These treat d and u alike.
+      <<: &widths
+        "free_?v_*": {normal: [0, 1.02]}
+        "free_?bar_*": {normal: [0, 0.6]}
+        "free_splus_*": {normal: [0, 0.48]}
+  - {name: bernstein_free, form: bernstein, freedom: 0.6, charm: true, prior: *widths}
+  - {name: msht20_order2_free, form: msht20, order: 2, freedom: 0.6, charm: true, prior: *widths}
 
 # A fit's cost is in proportion to this. Raise it for smaller errors on ln Z.
 sampler: {live_points: 200}

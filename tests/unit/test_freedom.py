@@ -23,16 +23,18 @@ X = 1 / (1 + np.exp(-T))
 
 
 @cache
-def curves_of(name):
-    form, _ = extended(load_form(name), freedom=0.6, charm=True)
+def curves_of(name, size=0.6):
+    form, _ = extended(load_form(name), freedom=size, charm=True)
     prior = Prior.resolve(form.prior)
     return jax.jit(lambda z: form.xf(X, prior(z))), len(prior.free)
 
 
-@pytest.mark.parametrize("name", ["herapdf", "msht20", "grid"])
+@pytest.mark.parametrize(
+    ("name", "size"), [("herapdf", 0.6), ("bernstein", 1.2), ("msht20", 0.6), ("grid", 0.6)]
+)
 @given(seed=st.integers(0, 10**6))
-def test_the_sum_rules_are_restored(name, seed):
-    curves, dimension = curves_of(name)
+def test_the_sum_rules_are_restored(name, size, seed):
+    curves, dimension = curves_of(name, size)
     xf = curves(np.random.default_rng(seed).standard_normal(dimension))
     sums = [X * sum(xf.values()), *(xf[q] - xf[f"{q}bar"] for q in "udsc")]
     assert trapezoid(np.array(sums) * (1 - X), T) == pytest.approx([1, 2, 1, 0, 0], abs=1.5e-3)
@@ -59,7 +61,7 @@ def test_every_flavour_is_freed_over_and_beyond_any_data(here):
     logs = np.log([after[name] / before[name] for name in ("g", "ubar", "dbar", "s")])
     expected = 0.6 * np.linalg.norm(freedom.bumps(x), axis=0)
     assert (expected > 0.55).all()
-    assert logs.std(axis=1) == pytest.approx(np.outer([1, 1, 1, 0.8], expected), rel=0.05)
+    assert logs.std(axis=1) == pytest.approx(np.outer([1, 1, 1.35, 0.55], expected), rel=0.05)
     assert np.abs(np.corrcoef(logs[:, :, 3]) - np.eye(4)).max() < 0.06
 
 

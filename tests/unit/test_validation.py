@@ -50,7 +50,7 @@ def test_the_default_ladder_is_ranked_whatever_the_seed(here, compile_once, seed
 
 
 def test_the_default_average_holds_three_protons_and_a_rigid_one_does_not(here, monkeypatch):
-    # Up to x = 0.7. NNPDF4.0 lies on both limits, and can fail either: see docs/results.md.
+    # Up to x = 0.7. Up to 0.75, NNPDF4.0 misses the 95% band's limit: see docs/results.md.
     for module in ("truths", "fits"):
         x = np.geomspace(0.07, 0.7, 40)
         monkeypatch.setattr(f"partonladder.foreign.{module}.probe_x", lambda problem, x=x: x)
@@ -71,11 +71,13 @@ def test_the_default_average_holds_three_protons_and_a_rigid_one_does_not(here, 
 
     (table, each), (control, _) = measured(freed), measured(rigid)
     levels = ["coverage68", "coverage95"]
-    assert (table.loc["average", levels] >= [0.45, 0.85]).all(axis=None)
-    assert (table.half_width["average"] / control.half_width["msht20"]).mean() <= 1.4
-    assert control.too_narrow["average", "all"]
     by_truth = each.query("model == 'average' and flavour == 'all'")
-    assert (by_truth[levels] >= [0.6, 0.9]).all(axis=None), by_truth.to_string()
+    width = (table.half_width["average"] / control.half_width["msht20"]).mean()
+    print(by_truth.to_string(), f"width: {width:.3f}", sep="\n")
+    assert (by_truth[levels] >= [0.6, 0.9]).all(axis=None)
+    assert (table.loc["average", levels] >= [0.45, 0.85]).all(axis=None)
+    assert width <= 1.4
+    assert control.too_narrow["average", "all"]
 
 
 def test_the_grid_has_its_closed_form_evidence(here):

@@ -42,8 +42,8 @@ def test_it_leads_from_a_form_to_a_figure(here):
         "level": "ranked",
     }
     assert ladder.adequate.any()
-    # The default ladder, whose forms are others, has 0.127 +0.034 -0.029.
-    assert float(re.search(r"d/u at x = 0.7: (\S+)", printed)[1]) == pytest.approx(0.127, abs=0.07)
+    # The default ladder, whose forms are others, has 0.119 +0.036 -0.029.
+    assert float(re.search(r"d/u at x = 0.7: (\S+)", printed)[1]) == pytest.approx(0.119, abs=0.07)
     assert (here / "preview/preview.html").is_file()
     assert (here / "d_over_u.pdf").read_bytes().startswith(b"%PDF")
     with tarfile.open(here / "results/archive.tar.gz") as archive:

@@ -20,8 +20,9 @@ from .form import Extension, Flavours, Form, Parameters, quarks
 from .priors import Normal
 
 # Each part's scale was chosen on foreign truths (docs/methods.md). The valence quarks' sum rules
-# undo much of their factor, and strangeness is already loosely tied in most forms.
-PARTS = {"uv": 1.7, "dv": 1.7, "ubar": 1.0, "dbar": 1.0, "splus": 0.8, "g": 1.0}
+# undo much of their factor, and strangeness is already loosely tied in most forms. F2 cannot tell
+# d_v from d̄, and the forms' priors split their sum less like a real proton than they split u's.
+PARTS = {"uv": 1.3, "dv": 2.3, "ubar": 1.0, "dbar": 1.35, "splus": 0.55, "g": 1.0}
 VALENCE_QUARKS = {"uv": 2, "dv": 1}
 # How often each part counts in the momentum sum: ū stands for the up sea's quarks as well.
 IN_MOMENTUM = {"uv": 1, "dv": 1, "ubar": 2, "dbar": 2, "splus": 1}
@@ -32,14 +33,23 @@ CENTRES = 3.05 - SPACING * np.arange(7)  # x = 9e-5, 0.0012, 0.0098, 0.056, 0.21
 # The sum rules are integrated by equal steps in u, where a power of x is a Gaussian. Only the
 # factor's changes to them are integrated, so the nodes can end soon after the bumps do.
 SMOOTH_STEP = 0.25
-FINE_STEP = 0.05
+FINE_STEP = 0.035
 LAST_U = 4.5
+# Those steps are enough up to this freedom and this many parameters of the form.
+USUAL_FREEDOM = 0.6
+USUAL_PARAMETERS = 30
 
 
 def bumps(x: np.ndarray) -> np.ndarray:
     """b_i(x) as [bump, x], from small x to large."""
     u = np.sqrt(-np.log(x))
     return np.asarray(np.exp(-0.5 * ((u - CENTRES[:, None]) / SPACING) ** 2))
+
+
+def _step(form: Form, freedom: float) -> float:
+    """The factor's peaks narrow as the root of its heights, and a larger form bends more."""
+    roughness = max(1, freedom / USUAL_FREEDOM) * max(1, len(form.prior) / USUAL_PARAMETERS)
+    return float((SMOOTH_STEP if form.smooth else FINE_STEP) / np.sqrt(roughness))
 
 
 def _names(part: str) -> list[str]:
@@ -63,7 +73,7 @@ class Freed(Extension):
     def __init__(self, form: Form, freedom: float) -> None:
         widths = {part: Normal(0.0, scale * freedom) for part, scale in PARTS.items()}
         super().__init__(form, {name: widths[part] for part in PARTS for name in _names(part)})
-        step = SMOOTH_STEP if form.smooth else FINE_STEP
+        step = _step(form, freedom)
         u = np.arange(1.5 * step, LAST_U, step)
         self._x = np.exp(-(u**2))
         self._dx_over_x = 2 * u * step
