@@ -268,7 +268,10 @@ def kinematics(results: Finished, ax: Axes | None = None) -> Axes:
     entries = []
     for place, (name, own) in enumerate(groups):
         marker = MARKERS[place % len(MARKERS)]
-        (marks,) = ax.plot(own.x, own.q2, marker, color=PALETTE[place], ms=2.6, mfc="none", mew=0.5)
+        colour = PALETTE[place]
+        # A shape that comes round again is filled, since its colour may be close to the first's.
+        fill = colour if place >= len(MARKERS) else "none"
+        (marks,) = ax.plot(own.x, own.q2, marker, color=colour, ms=2.6, mfc=fill, mew=0.5)
         entries.append((marks, str(name)))
     style.log_x(ax, points.x.min() / 1.3, 1, most=7)
     q2_range = (points.q2.min() / 1.4, points.q2.max() * 1.4)
