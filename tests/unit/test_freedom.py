@@ -90,6 +90,43 @@ def test_freedom_does_not_hide_a_users_broken_sum_rule(here):
         check_files(Chain(config).plan)
 
 
+def freed_bernstein(*priors, size=0.6):
+    models = [
+        {"name": f"m{i}", "form": "bernstein", "freedom": size, "prior": prior}
+        for i, prior in enumerate(priors)
+    ]
+    return Chain(default_config(models=models)).plan
+
+
+def sum_rule_errors(form, prior):
+    z = np.random.default_rng(0).standard_normal((100, len(prior.free)))
+    xf = jax.jit(jax.vmap(lambda at: form.xf(X, prior(at))))(z)
+    sums = np.array([X * sum(xf.values()), xf["u"] - xf["ubar"], xf["d"] - xf["dbar"]])
+    return np.abs(trapezoid(sums * (1 - X), T).T - [1, 2, 1]).max(axis=1)
+
+
+@pytest.mark.parametrize("heights", [{"normal": [0, 3]}, [-4.4, 4.4]])
+def test_the_sum_rules_hold_when_prior_widens_the_factor(heights):
+    usual, wide = freed_bernstein({}, {"free_*": heights}).models
+    assert np.quantile(sum_rule_errors(wide.form, wide.prior), 0.75) < 1e-3
+    # The control: the usual nodes miss that limit.
+    assert np.quantile(sum_rule_errors(usual.form, wide.prior), 0.75) > 1e-3
+
+
+@pytest.mark.parametrize(
+    ("prior", "message"),
+    [
+        ({"free_*": {"normal": [0, 6.9]}}, "sum rule once it is freed.*Lower its `freedom`"),
+        ({"free_g_3": {"normal": [0, 1e6]}}, "prior of free_g_3.*over the limit of 7"),
+        ({"free_uv_2": -30}, "prior of free_uv_2.*over the limit of 7"),
+    ],
+)
+def test_a_factor_too_large_for_the_sum_rules_is_refused(prior, message):
+    """A sound model of the same form comes first, and must not stand in for it."""
+    with pytest.raises(InputError, match=message):
+        check_files(freed_bernstein({"free_*": {"normal": [0, 1.5]}}, prior))
+
+
 @pytest.mark.parametrize("value", [-0.1, 60, True, "wide"])
 def test_a_size_that_makes_no_sense_is_refused(here, value):
     with pytest.raises(InputError, match=r"models\[0\].freedom"):

@@ -29,6 +29,7 @@ from .les_houches import LesHouches
 from .linear import Linear
 from .msht20 import Msht20
 from .neural import Neural
+from .priors import Prior
 from .reads import Reads
 
 FORMS: dict[str, type[Form]] = {
@@ -184,11 +185,13 @@ def load_form(name: str, options: Mapping[str, Any] | None = None) -> Form:
     return form
 
 
-def extended(form: Form, freedom: float, charm: bool) -> tuple[Form, dict[str, str]]:
+def extended(
+    form: Form, freedom: float, charm: bool, prior: Prior | None = None
+) -> tuple[Form, dict[str, str]]:
     """The form with what any model may ask for, and the digests of the code that this adds."""
     code = {}
     if freedom:
-        form = Freed(form, freedom)
+        form = Freed(form, freedom, prior)
         code["freedom"] = code_digest(Path(inspect.getfile(Freed)))
     if charm:
         form = WithCharm(form)

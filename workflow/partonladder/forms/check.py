@@ -11,6 +11,7 @@ from ..theory.fk import FLAVOURS
 from ..xla_options import QUICK
 from .catalogue import blaming, reads_of
 from .form import SUM_RULES, Extension, Flavours, Form, Parameters
+from .freedom import Freed
 from .priors import Prior
 
 Curves = Callable[[Parameters], Flavours]  # from parameters [draw] to x·f [draw, x]
@@ -84,12 +85,12 @@ def check_form(name: str, form: Form, prior: Prior) -> None:
     for rule in form.sum_rules:
         if rule == "momentum":
             momentum = sum(xf.values()) @ dx
-            _check_sum(name, rule, "the momentum sum", momentum[finite], expected=1)
+            _check_sum(name, form, rule, "the momentum sum", momentum[finite], expected=1)
         elif rule == "valence":
             dx_over_x = dx / x * (x > SMALLEST_VALENCE_X)
             for q, count in VALENCE_QUARKS.items():
                 number = (xf[q] - xf[f"{q}bar"]) @ dx_over_x
-                _check_sum(name, rule, f"∫({q} - {q}bar) dx", number[finite], expected=count)
+                _check_sum(name, form, rule, f"∫({q} - {q}bar) dx", number[finite], expected=count)
         else:
             raise unknown(f"sum rule in {name}:", rule, sorted(SUM_RULES))
 
@@ -111,9 +112,18 @@ def _check_flavours(name: str, curves: Any, x: np.ndarray) -> None:
         raise InputError(f"form {name}: xf does not return {', '.join(missing)}")
 
 
-def _check_sum(name: str, rule: str, label: str, totals: np.ndarray, expected: int) -> None:
+def _check_sum(
+    name: str, form: Form, rule: str, label: str, totals: np.ndarray, expected: int
+) -> None:
     # A quantile, since a draw near a divergence defeats any quadrature.
-    if np.quantile(np.abs(totals - expected), 0.75) > TOLERANCE:
+    error = np.quantile(np.abs(totals - expected), 0.75)
+    if error > TOLERANCE and isinstance(form, Freed):
+        raise InputError(
+            f"form {name} breaks the {rule} sum rule once it is freed: {label} is off by"
+            f" {error:.2g} or more in a quarter of the prior's draws. Lower its `freedom`, or"
+            " narrow the priors of free_*"
+        )
+    if error > TOLERANCE:
         raise InputError(
             f"form {name} breaks the {rule} sum rule: {label} is typically"
             f" {np.median(totals):.4f}, not {expected}. Normalise it, or leave"

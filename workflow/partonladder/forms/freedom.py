@@ -16,8 +16,9 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
+from ..errors import InputError
 from .form import Extension, Flavours, Form, Parameters, quarks
-from .priors import Normal
+from .priors import Normal, Prior
 
 # Each part's scale was chosen on foreign truths (docs/methods.md). The valence quarks' sum rules
 # undo much of their factor, and strangeness is already loosely tied in most forms. F2 cannot tell
@@ -35,9 +36,10 @@ CENTRES = 3.05 - SPACING * np.arange(7)  # x = 9e-5, 0.0012, 0.0098, 0.056, 0.21
 SMOOTH_STEP = 0.25
 FINE_STEP = 0.035
 LAST_U = 4.5
-# Those steps are enough up to this freedom and this many parameters of the form.
-USUAL_FREEDOM = 0.6
+# Those steps are enough up to this height of a bump and this many parameters of the form.
+USUAL_HEIGHT = max(PARTS.values()) * 0.6
 USUAL_PARAMETERS = 30
+GREATEST_HEIGHT = 7.0  # a factor of a thousand, which the largest `freedom` nearly gives d_v
 
 
 def bumps(x: np.ndarray) -> np.ndarray:
@@ -46,14 +48,31 @@ def bumps(x: np.ndarray) -> np.ndarray:
     return np.asarray(np.exp(-0.5 * ((u - CENTRES[:, None]) / SPACING) ** 2))
 
 
-def _step(form: Form, freedom: float) -> float:
-    """The factor's peaks narrow as the root of its heights, and a larger form bends more."""
-    roughness = max(1, freedom / USUAL_FREEDOM) * max(1, len(form.prior) / USUAL_PARAMETERS)
-    return float((SMOOTH_STEP if form.smooth else FINE_STEP) / np.sqrt(roughness))
-
-
 def _names(part: str) -> list[str]:
     return [f"free_{part}_{i + 1}" for i in range(len(CENTRES))]
+
+
+def typical_height(prior: Prior) -> float:
+    """The farthest from zero that the central 68% of its prior takes any a_i."""
+    heights = {}
+    for name in (name for part in PARTS for name in _names(part)):
+        if name in prior.fixed:
+            heights[name] = abs(prior.fixed[name])
+        else:
+            heights[name] = float(np.abs(prior.free[name].at(np.array([-1.0, 1.0]))).max())
+    highest = max(heights, key=heights.__getitem__)
+    if heights[highest] > GREATEST_HEIGHT:
+        raise InputError(
+            f"prior of {highest}: it typically reaches {heights[highest]:.3g}, over the limit of"
+            f" {GREATEST_HEIGHT:g}. It is the logarithm of a factor"
+        )
+    return heights[highest]
+
+
+def _step(form: Form, height: float) -> float:
+    """The factor's peaks narrow as the root of its heights, and a larger form bends more."""
+    roughness = max(1, height / USUAL_HEIGHT) * max(1, len(form.prior) / USUAL_PARAMETERS)
+    return float((SMOOTH_STEP if form.smooth else FINE_STEP) / np.sqrt(roughness))
 
 
 def _parts(xf: Flavours) -> dict[str, Any]:
@@ -68,12 +87,13 @@ def _parts(xf: Flavours) -> dict[str, Any]:
 
 
 class Freed(Extension):
-    """s - s̄ and any charm stay as they are."""
+    """s - s̄ and any charm stay as they are. `prior` is the model's, if it may differ from ours."""
 
-    def __init__(self, form: Form, freedom: float) -> None:
+    def __init__(self, form: Form, freedom: float, prior: Prior | None = None) -> None:
         widths = {part: Normal(0.0, scale * freedom) for part, scale in PARTS.items()}
-        super().__init__(form, {name: widths[part] for part in PARTS for name in _names(part)})
-        step = _step(form, freedom)
+        added = {name: widths[part] for part in PARTS for name in _names(part)}
+        super().__init__(form, added)
+        step = _step(form, typical_height(prior or Prior.resolve(added)))
         u = np.arange(1.5 * step, LAST_U, step)
         self._x = np.exp(-(u**2))
         self._dx_over_x = 2 * u * step

@@ -118,8 +118,8 @@ class Model:
         return jnp.concatenate([jnp.zeros(0), *parts])
 
     @cached_property
-    def probe_x(self) -> np.ndarray:
-        """Where coverage is probed: 120 points within the reach of the data."""
+    def closure_x(self) -> np.ndarray:
+        """Where closure tests probe coverage: 120 points within the reach of the data."""
         return np.geomspace(*self.problem.x_range, 120)
 
     def _named(self, theta: jax.Array) -> dict[str, Any]:
@@ -128,7 +128,7 @@ class Model:
 
     @cached_property
     def _evaluate(self) -> Callable[[np.ndarray], np.ndarray]:
-        x = np.r_[self.probe_x, self.problem.theory.x]
+        x = np.r_[self.closure_x, self.problem.theory.x]
 
         def one(theta: jax.Array) -> jax.Array:
             p = self._named(theta)
@@ -141,7 +141,7 @@ class Model:
         design = self.problem.corrections
         nuisance, xf = np.split(self._evaluate(theta), [design.shape[1]], axis=1)
         xf = xf.reshape(len(xf), len(FLAVOURS), -1)
-        at_probes, at_nodes = np.split(xf, [len(self.probe_x)], axis=2)
+        at_probes, at_nodes = np.split(xf, [len(self.closure_x)], axis=2)
         leading_twist = self.problem.theory.predict(at_nodes)
         if self.problem.coupling:
             weights, offsets = self.problem.reads

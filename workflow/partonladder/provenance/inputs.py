@@ -108,5 +108,5 @@ class Inputs:
                 self.file(str(path), f"form {spec.form}")
             self._forms[use] = form, fingerprint(spec.form, options, form)
         form, identity = self._forms[use]
-        form, added_code = extended(form, spec.freedom, charm)
+        form, added_code = extended(form, spec.freedom, charm, prior)
         return form, prior, {"form": identity | added_code, "prior": prior.describe()}

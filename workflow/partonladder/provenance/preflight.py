@@ -9,6 +9,7 @@ from ..data.load import check_data_files
 from ..files import digest
 from ..forms.catalogue import FORMS
 from ..forms.check import Curves, at_a_few_x, check_finite, check_form
+from ..forms.freedom import USUAL_HEIGHT, typical_height
 from ..studies.planned import read_planned
 from ..theory.checks import check_coupling
 from ..theory.lhapdf import central_member, read_member
@@ -25,9 +26,11 @@ def _check_forms(plan: Plan) -> None:
     checked = set()
     compiled: dict[str, Curves] = {}
     for label, spec, form, prior, recipe in (*models, *reference):
-        # A rough form may be too much for the quadrature that restores its sum rules.
-        own = spec.form not in FORMS or form.files or (spec.freedom and not form.smooth)
-        identity = digest(recipe["form"])
+        # A rough form, or a large factor, may be too much for the quadrature of its sum rules.
+        height = typical_height(prior) if spec.freedom else 0
+        rough = height > USUAL_HEIGHT or (spec.freedom and not form.smooth)
+        own = spec.form not in FORMS or form.files or rough
+        identity = digest([recipe["form"], max(height, USUAL_HEIGHT)])
         if own and identity not in checked:
             check_form(spec.form, form, prior)
             checked.add(identity)
