@@ -10,9 +10,11 @@ from tempfile import mkdtemp
 from partonladder.closure import checkup, real_fit, tuning
 from partonladder.closure.certificate import Certificate
 from partonladder.closure.coverage import Battery, judge_coverage
+from partonladder.closure.evidence_gates import mixing_gates
 from partonladder.closure.experiments import Experiments
 from partonladder.closure.health import Health
 from partonladder.closure.l0 import judge_l0
+from partonladder.closure.recheck import recheck_gate, summarise
 from partonladder.config import parse_config
 from partonladder.data.load import load_datasets
 from partonladder.evidence.audit_tables import audit_tables
@@ -29,6 +31,7 @@ from partonladder.export.table_set import TableSet
 from partonladder.foreign.coverage import coverage_tables, in_words, score_realisations
 from partonladder.foreign.fits import fit_truths
 from partonladder.foreign.truths import foreign_truths
+from partonladder.inference.fit import Diagnostics
 from partonladder.inference.fitter import Fitter
 from partonladder.likelihood.assembly import (
     build_problem,
@@ -208,6 +211,15 @@ class Chain:
         average = TableSet(bands, notes(ladder, config, self.problem, drawn))
         audit = TableSet(audit_tables(ladder, explained, drawn), caveats(ladder, explained))
         return Findings(ladder, average, audit, self.foreign(ladder))
+
+
+def uncertified_run(fitter, steps):
+    """One run on the real data and its summary. It must pass the gates on a single run."""
+    run = fitter.sample("real", fitter.likelihood(), steps)
+    summary = summarise(fitter.likelihood(), run)
+    gates = [*mixing_gates("run", [Diagnostics(**run.diagnostics)]), recheck_gate([summary])]
+    assert [gate for gate in gates if not gate.passed] == []
+    return run, summary
 
 
 def failed_gates(*outcomes):
