@@ -90,9 +90,9 @@ def test_freedom_does_not_hide_a_users_broken_sum_rule(here):
         check_files(Chain(config).plan)
 
 
-def freed_bernstein(*priors, size=0.6):
+def freed_bernstein(*priors):
     models = [
-        {"name": f"m{i}", "form": "bernstein", "freedom": size, "prior": prior}
+        {"name": f"m{i}", "form": "bernstein", "freedom": 0.6, "prior": prior}
         for i, prior in enumerate(priors)
     ]
     return Chain(default_config(models=models)).plan
