@@ -5,6 +5,7 @@ from functools import cache
 import jax
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import trapezoid
@@ -15,7 +16,7 @@ from partonladder.forms import freedom
 from partonladder.forms.catalogue import extended, load_form
 from partonladder.forms.priors import Prior
 from partonladder.provenance.preflight import check_files
-from toys import FORMS, default_config, tiny_project
+from toys import FORMS, ROOT, default_config, tiny_project
 
 # The trapezoid rule in ln(x / (1-x)), which the product does not use.
 T = np.linspace(-45, 12, 4000)
@@ -125,6 +126,31 @@ def test_a_factor_too_large_for_the_sum_rules_is_refused(prior, message):
     """A sound model of the same form comes first, and must not stand in for it."""
     with pytest.raises(InputError, match=message):
         check_files(freed_bernstein({"free_*": {"normal": [0, 1.5]}}, prior))
+
+
+@pytest.mark.parametrize(
+    "prior", [{"?v_eta": [0, 1]}, pytest.param({"*_a?": [-2, 2]}, marks=pytest.mark.long)], ids=str
+)
+def test_priors_of_the_form_itself_that_defeat_the_nodes_are_refused(prior):
+    """Again a sound model of the same form comes first."""
+    models = [
+        {"name": f"m{i}", "form": "msht20", "freedom": 0.6, "prior": each}
+        for i, each in enumerate([{}, prior])
+    ]
+    plan = Chain(default_config(models=models)).plan
+    assert np.quantile(sum_rule_errors(plan.models[1].form, plan.models[1].prior), 0.75) > 1e-2
+    with pytest.raises(InputError, match="sum rule once it is freed"):
+        check_files(plan)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["config", "global", "global-lhc"])
+def test_the_shipped_freed_models_keep_their_sum_rules(name):
+    models = yaml.safe_load((ROOT / f"config/{name}.yaml").read_text())["models"]
+    plan = Chain(default_config(models=[m for m in models if m.get("freedom")])).plan
+    check_files(plan)
+    for model in plan.models:
+        assert np.quantile(sum_rule_errors(model.form, model.prior), 0.75) < 1e-3
 
 
 @pytest.mark.parametrize("value", [-0.1, 60, True, "wide"])

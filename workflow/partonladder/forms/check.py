@@ -121,7 +121,7 @@ def _check_sum(
         raise InputError(
             f"form {name} breaks the {rule} sum rule once it is freed: {label} is off by"
             f" {error:.2g} or more in a quarter of the prior's draws. Lower its `freedom`, or"
-            " narrow the priors of free_*"
+            " narrow what `prior` has widened"
         )
     if error > TOLERANCE:
         raise InputError(

@@ -26,11 +26,12 @@ def _check_forms(plan: Plan) -> None:
     checked = set()
     compiled: dict[str, Curves] = {}
     for label, spec, form, prior, recipe in (*models, *reference):
-        # A rough form, or a large factor, may be too much for the quadrature of its sum rules.
-        height = typical_height(prior) if spec.freedom else 0
-        rough = height > USUAL_HEIGHT or (spec.freedom and not form.smooth)
-        own = spec.form not in FORMS or form.files or rough
-        identity = digest([recipe["form"], max(height, USUAL_HEIGHT)])
+        # The quadrature of a freed form's sum rules was chosen for smooth forms and usual priors.
+        unusual = spec.freedom and (
+            spec.prior or spec.options or not form.smooth or typical_height(prior) > USUAL_HEIGHT
+        )
+        own = spec.form not in FORMS or form.files or unusual
+        identity = digest([recipe["form"], prior.describe() if unusual else None])
         if own and identity not in checked:
             check_form(spec.form, form, prior)
             checked.add(identity)
