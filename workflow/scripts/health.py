@@ -13,7 +13,7 @@ with ModelJob() as job:
     if search.outcome.passed:
         runs = [Fit.read(path) for path in job.inputs("runs")]
         health, posterior = check_up(job.fitter("further_runs"), job.config.health, search, runs)
-        posterior.write(job.output("posterior"))
+        posterior.without_samples().write(job.output("posterior"))
     else:
         health = Health(search.outcome)
         write_placeholder(job.output("posterior"))

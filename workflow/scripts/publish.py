@@ -26,9 +26,11 @@ with Job() as job:
     shutil.copyfile(job.input("report") / "report.html", job.output("report"))
     for name in ("figures", "latex"):
         shutil.copytree(job.input("report") / name, job.output(name), dirs_exist_ok=True)
+    priors = {model.name: model.prior for model in job.plan.models}
     averaged = []
     for name in ladder.weights:
-        Fit.read(job.input_of("posteriors", name)).write(job.output("fits") / f"{slug(name)}.h5")
+        fit = Fit.read(job.input_of("posteriors", name))
+        fit.with_samples(priors[name]).write(job.output("fits") / f"{slug(name)}.h5")
         draws = Draws.read(job.input_of("draws", name))
         posterior = Posterior.of(name, draws, ladder, job.config)
         posterior.write(job.output("pdfs") / f"{slug(name)}.h5")

@@ -3,12 +3,15 @@
 from dataclasses import asdict, dataclass, field, fields, replace
 from math import isnan, nan
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..files import read_arrays, write_arrays
 from .run import Run
+
+if TYPE_CHECKING:  # it imports JAX, which reading a fit does not need
+    from ..forms.priors import Prior
 
 POOL = "pool."  # the prefix of the pool's arrays in the file
 
@@ -104,6 +107,10 @@ class Fit:
     def without_samples(self) -> "Fit":
         """They are half of its size, and follow from z."""
         return replace(self, samples=self.samples[:0], first_sample=len(self.log_l))
+
+    def with_samples(self, prior: "Prior") -> "Fit":
+        """All of them, from z."""
+        return replace(self, samples=prior.theta(self.run.z), first_sample=0)
 
     def write(self, path: Path) -> None:
         """Atomically."""
