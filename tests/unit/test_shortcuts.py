@@ -1,5 +1,8 @@
 """What saves a job time gives what the long way gives, and a damaged cache is not trusted."""
 
+import gc
+import sys
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -7,14 +10,15 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from chain import Chain
 from partonladder.export.decimals import as_rows
 from partonladder.files import digest, remembered
 from partonladder.forms.catalogue import code_digest
-from partonladder.likelihood.simd import compile_with_xla
+from partonladder.likelihood.simd import compile_map, compile_with_xla
 from partonladder.provenance import code
 from partonladder.theory import ensemble, evolution
 from partonladder.theory.settings import Settings
-from toys import benchmark_pdf
+from toys import ROOT, benchmark_pdf, command, tiny_project
 
 
 def never(*_):
@@ -63,6 +67,30 @@ def test_stored_xla_code_serves_only_the_same_program(tmp_path, monkeypatch):
     assert list(np.flatnonzero(run(nudged) != fresh)) == [2500]
     monkeypatch.setattr(jax.stages.Lowered, "compile", never)
     assert (run(x) == fresh).all()
+
+
+def test_a_models_curves_are_compiled_once_for_each_set_of_x(here, monkeypatch):
+    model = Chain(tiny_project(here)).fitter().model
+    theta = model.prior.theta(np.zeros((1, model.dimension)))
+    x = np.array([0.1, 0.2])
+    first, other = model.curves(x, theta), model.curves(2 * x, theta)
+    assert other[..., 0] == pytest.approx(first[..., 1])
+    monkeypatch.setattr("partonladder.likelihood.model.in_batches", never)
+    assert (model.curves(x.copy(), theta) == first).all()
+
+
+@pytest.mark.parametrize("function", [jnp.exp, jnp.sin], ids=["compiled", "left to XLA"])
+def test_compiling_leaves_the_garbage_collector_on(function):
+    program = compile_map(lambda _, row: function(row), {}, 1)
+    assert program({}, np.ones((1, 1))).item() == pytest.approx(function(1.0).item())
+    assert gc.isenabled()
+
+
+def test_a_job_that_does_not_sample_does_not_import_dynesty():
+    modules = "partonladder.provenance.store, partonladder.closure.checkup"
+    command(
+        ROOT, sys.executable, "-c", f"import sys, {modules}; assert 'dynesty' not in sys.modules"
+    )
 
 
 def test_a_function_that_calls_back_into_python_is_not_stored(tmp_path):

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 # A checkout's own library comes first: under `--sdm conda` it is not installed.
 sys.path.insert(0, str(Path(sys.modules["__main__"].snakemake.scriptdir).parent))
 # Most jobs are short: collecting garbage during imports, and tearing them down, would be a third.
-gc.set_threshold(100_000)
+# The imports make about 250,000 objects.
+gc.set_threshold(500_000)
 
 from partonladder.errors import InputError  # noqa: E402
 from partonladder.files import file_digest  # noqa: E402

@@ -10,6 +10,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, fields
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 
 import jax.numpy as jnp
@@ -37,6 +38,12 @@ def _stats() -> Any:
     return stats
 
 
+@lru_cache(maxsize=4 * MOST_PARAMETERS)
+def _distribution(kind: str, *numbers: float) -> Any:
+    """Making one takes scipy longer than evaluating it does."""
+    return getattr(_stats(), kind)(*numbers)
+
+
 @dataclass(frozen=True)
 class Uniform:
     """Flat between two walls."""
@@ -55,7 +62,7 @@ class Uniform:
 
     def stated(self) -> Any:
         """The same distribution from scipy, to check the map against."""
-        return _stats().uniform(self.low, self.high - self.low)
+        return _distribution("uniform", self.low, self.high - self.low)
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class LogUniform:
 
     def stated(self) -> Any:
         """The same distribution from scipy."""
-        return _stats().loguniform(self.low, self.high)
+        return _distribution("loguniform", self.low, self.high)
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,7 @@ class Normal:
 
     def stated(self) -> Any:
         """The same distribution from scipy."""
-        return _stats().norm(self.mean, self.sd)
+        return _distribution("norm", self.mean, self.sd)
 
 
 @dataclass(frozen=True)
@@ -123,7 +130,7 @@ class TruncatedNormal:
 
     def stated(self) -> Any:
         """The same distribution from scipy."""
-        return _stats().truncnorm(*self._walls(), self.mean, self.sd)
+        return _distribution("truncnorm", *self._walls(), self.mean, self.sd)
 
     def _walls(self) -> list[float]:
         """In standard deviations from the mean."""
@@ -271,8 +278,9 @@ class Prior:
         """Every parameter, by name, at one point z."""
         if self._correlated:
             z = self.mixing @ z
-        free = {name: marginal(z[i]) for i, (name, marginal) in enumerate(self.free.items())}
-        return free | self.fixed
+        # Unstacked at once, since tracing an index for each parameter takes longer.
+        coordinates = zip(self.free.items(), jnp.unstack(z), strict=True)
+        return {name: marginal(value) for (name, marginal), value in coordinates} | self.fixed
 
     def theta(self, z: np.ndarray, by_scipy: bool = False) -> np.ndarray:
         """The free parameters at z [..., parameter], without using JAX's maps."""

@@ -14,6 +14,7 @@ from .model import Model
 DRAWS = 2048  # a fault in 0.3% of the prior shows 998 times in 1000
 NUDGES = 5
 NUDGE = 1e-14  # relative: it changes every rounding, and nothing else
+AGREED = 1e-6  # a scaled difference this small needs no excuse, so its draw is not nudged
 ROUNDING_WEIGHT = 1e5  # a scaled difference of 0.01 is then 1000 times the plain path's noise
 LARGEST_CHI2 = 1e200  # beyond, the order of a sum decides whether it overflows
 
@@ -34,16 +35,16 @@ class Disagreement:
 
 
 def _plain(model: Model, data: np.ndarray, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """χ² [draw] and the numbers that must be positive [draw, constraint]."""
+    """χ² [draw], and whether the prior allows each draw."""
     _, prediction = model.evaluate(theta)
     finite = np.isfinite(prediction).all(axis=1)
     chi2 = np.full(len(theta), np.nan)
     chi2[finite] = model.deviance(theta[finite], prediction[finite], data)
-    constraints = [np.zeros((len(theta), 0))]
+    allowed = np.isfinite(chi2)
     for positivity in model.positivity:
         xf = model.curves(positivity.x, theta)
-        constraints.append(np.tensordot(xf, positivity.weights, ([1, 2], [1, 2])))
-    return chi2, np.hstack(constraints)
+        allowed &= (np.tensordot(xf, positivity.weights, ([1, 2], [1, 2])) >= 0).all(axis=1)
+    return chi2, allowed
 
 
 def prior_disagreement(likelihood: CompressedLikelihood, rng: np.random.Generator) -> Disagreement:
@@ -59,22 +60,22 @@ def prior_disagreement(likelihood: CompressedLikelihood, rng: np.random.Generato
     nudged = theta * (1 + NUDGE * rng.standard_normal((NUDGES, *theta.shape)))
     with np.errstate(all="ignore"):
         compiled = -2 * likelihood.log_l(z)
-        chi2, constraints = _plain(model, likelihood.measured, np.vstack([theta, *nudged]))
-        # From here on [version, draw]: the draws as they are, and then each nudge of them.
-        chi2 = chi2.reshape(1 + NUDGES, DRAWS)
-        is_positive = (constraints >= 0).all(axis=1).reshape(chi2.shape)
-        plain_allows = np.isfinite(chi2) & is_positive
-        plain = chi2[0]
-        noise = np.fmax.reduce(np.abs(chi2 - plain), axis=0)
-        scale = 1 + 1e-6 * plain + ROUNDING_WEIGHT * noise
-        difference = np.abs(compiled - plain) / scale
+        compiled_allows = np.isfinite(compiled)
+        plain, plain_allows = _plain(model, likelihood.measured, theta)
+        gap = np.where(plain_allows & compiled_allows, np.abs(compiled - plain), 0.0)
+        scale = np.where(gap > 0, 1 + 1e-6 * plain, 1.0)
+        one_sided = plain_allows != compiled_allows
+        one_sided &= np.where(plain_allows, plain, compiled) < LARGEST_CHI2
 
-    compiled_allows = np.isfinite(compiled)
-    # A draw counts only if no nudge makes the plain path agree with the compiled one.
-    one_sided = (plain_allows != compiled_allows).all(axis=0)
-    allowed_chi2 = np.where(plain_allows[0], plain, compiled)
-    one_sided &= allowed_chi2 < LARGEST_CHI2
-    difference = np.where(plain_allows[0] & compiled_allows, difference, 0.0)
+        if len(doubted := np.flatnonzero(one_sided | (gap > AGREED * scale))):
+            versions = _plain(model, likelihood.measured, np.vstack(nudged[:, doubted]))
+            chi2, allows = (values.reshape(NUDGES, -1) for values in versions)
+            noise = np.fmax.reduce(np.abs(chi2 - plain[doubted]), axis=0, initial=0)
+            scale[doubted] += ROUNDING_WEIGHT * noise
+            # A draw counts only if no nudge makes the plain path agree with the compiled one.
+            one_sided[doubted] &= (allows != compiled_allows[doubted]).all(axis=0)
+        difference = gap / scale
+
     worst = np.argmax(one_sided) if one_sided.any() else np.argmax(difference)
     named = dict(zip(model.prior.free, theta[worst].tolist(), strict=True))
     return Disagreement(float(difference.max()), int(one_sided.sum()), DRAWS, named)

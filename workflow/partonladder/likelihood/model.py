@@ -148,7 +148,15 @@ class Model:
             nuisance = nuisance * (np.tensordot(at_nodes, weights, ([1, 2], [1, 2])) + offsets)
         return at_probes, leading_twist + nuisance @ design.T
 
+    @cached_property
+    def _curves(self) -> dict[bytes, Callable[[np.ndarray], np.ndarray]]:
+        """By their x. Even code that is stored must be traced again to be found."""
+        return {}
+
     def curves(self, x: np.ndarray, theta: np.ndarray) -> np.ndarray:
         """x·f [draw, flavour, x] at q0."""
-        run = in_batches(lambda draw: self.xf(x, self._named(draw)), self.dimension, self.cache)
-        return run(theta)
+        if x.tobytes() not in self._curves:
+            self._curves[x.tobytes()] = in_batches(
+                lambda draw: self.xf(x, self._named(draw)), self.dimension, self.cache
+            )
+        return self._curves[x.tobytes()](theta)

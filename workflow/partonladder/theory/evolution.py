@@ -1,5 +1,7 @@
 """DGLAP evolution with hoppet (Salam and Rojo, arXiv:0804.3755)."""
 
+from itertools import chain
+
 import hoppet
 import numpy as np
 
@@ -106,14 +108,14 @@ def evolve(x: np.ndarray, xf: np.ndarray) -> None:
 
 def evolved(x: np.ndarray, q: np.ndarray) -> np.ndarray:
     """x·f [parton, x, Q] of the PDF last evolved."""
-    scales = q.tolist()
-    xf = np.array([[hoppet.Eval(fraction, scale) for scale in scales] for fraction in x.tolist()])
-    return xf.transpose(2, 0, 1)
+    on_grid = evolved_at(np.repeat(x, len(q)), np.tile(q, len(x)))
+    return on_grid.reshape(len(PARTONS), len(x), len(q))
 
 
 def evolved_at(x: np.ndarray, q: np.ndarray) -> np.ndarray:
     """x·f [parton, point] of the PDF last evolved, at each pair of x and Q."""
-    return np.array(list(map(hoppet.Eval, x.tolist(), q.tolist()))).T
+    values = chain.from_iterable(map(hoppet.Eval, x.tolist(), q.tolist()))
+    return np.fromiter(values, float, len(x) * len(PARTONS)).reshape(-1, len(PARTONS)).T
 
 
 def alpha_s(q: np.ndarray) -> np.ndarray:

@@ -5,11 +5,13 @@ import logging
 import pickle
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...files import atomic, digest
 from ...likelihood.target import Target
-from .samplers import StaticSampler
+
+if TYPE_CHECKING:
+    from .samplers import StaticSampler
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +27,7 @@ class Checkpoint:
     key: str  # identifies the run's inputs
     seconds: float = 60.0  # between saves
 
-    def save(self, sampler: StaticSampler) -> None:
+    def save(self, sampler: "StaticSampler") -> None:
         """Write it atomically."""
 
         class Pickler(pickle.Pickler):
@@ -40,7 +42,7 @@ class Checkpoint:
         with atomic(self.path) as temporary:
             temporary.write_bytes(header.encode() + state)
 
-    def load(self, target: Target) -> StaticSampler | None:
+    def load(self, target: Target) -> "StaticSampler | None":
         """The sampler, or None if there is none to trust."""
 
         class Unpickler(pickle.Unpickler):

@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,7 +13,9 @@ from ...likelihood.target import Target
 from ..modes import Modes
 from ..run import Run
 from .checkpoint import Checkpoint
-from .samplers import BatchSampler, StaticSampler, StockSampler
+
+if TYPE_CHECKING:
+    from .samplers import StaticSampler
 
 PROGRESS_SECONDS = 15.0
 
@@ -37,14 +39,16 @@ def generator(*identity: Any) -> np.random.Generator:
 
 def _start(
     target: Target, settings: Settings, rng: np.random.Generator, modes: Modes | None
-) -> StaticSampler:
+) -> "StaticSampler":
     """A sampler whose live points are draws from the prior."""
+    from .samplers import BatchSampler, StockSampler  # most jobs need not import dynesty
+
     if settings.kernel == "reflective":
         return BatchSampler(target, settings.live_points, settings.steps, rng, modes)
     return StockSampler(target, settings.kernel, settings.live_points, settings.steps, rng)
 
 
-def _highest_log_l(sampler: StaticSampler, modes: Modes | None) -> float:
+def _highest_log_l(sampler: "StaticSampler", modes: Modes | None) -> float:
     """The highest ln L that the remaining prior volume may hold.
 
     dynesty's own rule trusts the best live point, and so stops at the foot of a narrow peak. The

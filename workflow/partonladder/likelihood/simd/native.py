@@ -1,6 +1,9 @@
 """Machine code for this processor, from LLVM, kept on disk."""
 
 import ctypes
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -53,6 +56,19 @@ class LaneProgram:
         return out
 
 
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Each collection would walk the growing graph, and all of JAX, to free nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_no_garbage_collection()
 def _machine_code(
     step: RowFunction, shared: Shared, width: int, double: bool, optimised: bool
 ) -> bytes:
