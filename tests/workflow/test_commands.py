@@ -13,6 +13,8 @@ from partonladder.files import file_digest, read_json, write_json
 from partonladder.provenance.plan import Plan
 from projects import jobs_in
 from toys import (
+    ROOT,
+    command,
     covers,
     partonladder,
     second_dataset,
@@ -24,6 +26,30 @@ from toys import (
 
 ONE = [{"name": "free", "form": "forms.py:Power"}]
 REALISATIONS = 32
+# `draw` lingers once its output is in place, as a job does until Slurm is next asked about it.
+# `promote` waits for that moment, and `draw` until Snakemake has planned anew.
+LINGERING = """
+import glob, os, sys, time
+from pathlib import Path
+
+def wait_for(condition):
+    deadline = time.monotonic() + 300
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.1)
+
+def has_planned_anew():
+    return "Updating checkpoint" in Path(max(glob.glob(".snakemake/log/*.log"))).read_text()
+
+def linger(status, leave=os._exit):
+    wait_for(has_planned_anew)
+    time.sleep(2)
+    leave(status)
+
+if sys.orig_argv[-1].endswith(".draw.py"):
+    os._exit = linger
+if sys.orig_argv[-1].endswith(".promote.py"):
+    wait_for(lambda: glob.glob("results/store/report/*"))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +104,20 @@ def test_studies_and_the_archive_go_with_the_config_that_made_them(project, here
     assert (here / "archive/results/refits.csv").exists()
     rerun = prepare(here / "archive/results/manifest.json", here / "rerun")
     assert "A comment" in (rerun / "forms.py").read_text()
+
+
+def test_no_job_is_lost_if_one_is_ending_as_the_refits_are_planned(project, here):
+    shutil.copytree(project[0], here, dirs_exist_ok=True)
+    for folder in ("report", "promotions"):
+        shutil.rmtree(here / "results/store" / folder)
+    for table in ("ladder.csv", "refits.csv"):
+        (here / "results" / table).unlink()
+    (here / "fault").mkdir()
+    (here / "fault/sitecustomize.py").write_text(LINGERING)
+    slowed = ("env", f"PYTHONPATH={here / 'fault'}:{ROOT / 'workflow'}")
+    command(here, *slowed, "snakemake", "refit", "-s", ROOT / "Snakefile", "--cores", 2)
+    for table in ("ladder.csv", "refits.csv"):
+        assert file_digest(here / "results" / table) == file_digest(project[0] / "results" / table)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 from snakemake.settings.types import DeploymentMethod, RerunTrigger
 

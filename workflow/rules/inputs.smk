@@ -15,8 +15,22 @@ def keys_decide():
     return set(asked.rerun_triggers) == {RerunTrigger.MTIME} and trusts_outputs and not forced
 
 
+@cache
+def was_stored(path):
+    """When this run first asked."""
+    return STORE.on_disk(path).exists()
+
+
 def keyed(paths):
-    return ancient(paths) if keys_decide() else paths
+    """What this run has yet to make is not ancient.
+
+    After a checkpoint Snakemake plans anew. It would then drop all that waits for a job whose
+    ancient output is in place but whose end it has not yet seen, and report success (`update_needrun`
+    in its dag.py, version 9.27).
+    """
+    if isinstance(paths, list):
+        return [keyed(path) for path in paths]
+    return ancient(paths) if keys_decide() and was_stored(paths) else paths
 
 
 def shared(pattern, **others):
