@@ -15,6 +15,7 @@ from partonladder.errors import InputError
 from partonladder.forms import freedom
 from partonladder.forms.catalogue import extended, load_form
 from partonladder.forms.priors import Prior
+from partonladder.provenance import preflight
 from partonladder.provenance.preflight import check_files
 from toys import FORMS, ROOT, default_config, tiny_project
 
@@ -141,6 +142,20 @@ def test_priors_of_the_form_itself_that_defeat_the_nodes_are_refused(prior):
     assert np.quantile(sum_rule_errors(plan.models[1].form, plan.models[1].prior), 0.75) > 1e-2
     with pytest.raises(InputError, match="sum rule once it is freed"):
         check_files(plan)
+
+
+def test_the_sum_rules_are_checked_once_for_each_prior_whatever_the_theory(monkeypatch):
+    rungs = [(1.0, {}), (1.0, {"alpha_s": [0.11, 0.124]}), (1.1, {})]
+    models = [
+        {"name": f"m{i}", "form": "bernstein", "freedom": 0.6, "theory": theory}
+        | {"prior": {"free_*": {"normal": [0, width]}}}
+        for i, (width, theory) in enumerate(rungs)
+    ]
+    plan, checked = Chain(default_config(models=models)).plan, []
+    monkeypatch.setattr(preflight, "check_form", lambda name, form, prior: checked.append(prior))
+    monkeypatch.setattr(preflight, "check_finite", lambda *_: None)
+    check_files(plan)
+    assert checked == [plan.models[0].prior, plan.models[2].prior]
 
 
 @pytest.mark.long

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError, unknown
 from ..theory.fk import FLAVOURS
 from ..xla_options import QUICK
-from .catalogue import blaming, reads_of
+from .catalogue import FORMS, blaming, reads_of
 from .form import SUM_RULES, Extension, Flavours, Form, Parameters
 from .freedom import Freed
 from .priors import Prior
@@ -63,9 +63,15 @@ def check_finite(name: str, model: str, curves_of: Curves, prior: Prior) -> None
         )
 
 
+def is_users_own(name: str, form: Form) -> bool:
+    """A user wrote it, or gave a shipped form files to read."""
+    return name not in FORMS or bool(form.files)
+
+
 def check_form(name: str, form: Form, prior: Prior) -> None:
     """Evaluate the form on draws from its prior, and raise InputError at the first fault."""
-    if isinstance(form, Extension):  # a fault of the form itself is told most plainly without it
+    # Freedom restores the sum rules, and so would hide that a user's form breaks them.
+    if isinstance(form, Extension) and is_users_own(name, form):
         check_form(name, form.form, prior)
     x, dx = quadrature()
     z = np.random.default_rng(0).standard_normal((DRAWS, len(prior.free)))

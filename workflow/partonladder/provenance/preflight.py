@@ -7,8 +7,7 @@ import numpy as np
 from ..config import Config
 from ..data.load import check_data_files
 from ..files import digest
-from ..forms.catalogue import FORMS
-from ..forms.check import Curves, at_a_few_x, check_finite, check_form
+from ..forms.check import Curves, at_a_few_x, check_finite, check_form, is_users_own
 from ..forms.freedom import USUAL_HEIGHT, typical_height
 from ..studies.planned import read_planned
 from ..theory.checks import check_coupling
@@ -23,6 +22,8 @@ def _check_forms(plan: Plan) -> None:
     t0 = plan.config.t0
     models = [(f"model {m.name}", m.config, m.form, m.prior, m.recipe) for m in plan.models]
     reference = [("t0", t0, *plan.inputs.form(t0, {}))] if t0.from_a_form else []
+    # Rungs that differ only in their theory have the same curves.
+    form_keys = {f"model {m.name}": m.form_key for m in plan.models}
     checked = set()
     compiled: dict[str, Curves] = {}
     for label, spec, form, prior, recipe in (*models, *reference):
@@ -30,8 +31,8 @@ def _check_forms(plan: Plan) -> None:
         unusual = spec.freedom and (
             spec.prior or spec.options or not form.smooth or typical_height(prior) > USUAL_HEIGHT
         )
-        own = spec.form not in FORMS or form.files or unusual
-        identity = digest([recipe["form"], prior.describe() if unusual else None])
+        own = is_users_own(spec.form, form) or unusual
+        identity = digest([recipe["form"], form_keys.get(label) if unusual else "usual"])
         if own and identity not in checked:
             check_form(spec.form, form, prior)
             checked.add(identity)
