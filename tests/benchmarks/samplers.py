@@ -27,13 +27,13 @@ def ours(target, seed, _, size, work):
 def heat(sampler, problem, exact, seeds, cap):
     """Each seed's error and CPU seconds, until the goal is out of reach or the time is up.
 
-    We compile afresh in every run, but a peer is handed our compiled likelihood for nothing.
+    Each sampler compiles in its first run. A peer is handed our compiled likelihood for nothing.
     """
+    target = likelihood(problem)
+    if sampler.func is not ours:
+        target.log_l(np.zeros((1, target.dimension)))
     errors, times = [], []
     while len(errors) < seeds and np.sum(np.square(errors)) <= seeds * GOAL**2:
-        target = likelihood(problem)
-        if sampler.func is not ours:
-            target.log_l(np.zeros((1, target.dimension)))
         try:
             log_z, seconds = timed(sampler, target, len(errors) + 1, cap - sum(times))
         except OutOfTimeError:
@@ -50,11 +50,11 @@ def race(name, sampler, settings, problem, exact, args):
         entry = partial(sampler, size=size, work=work)
         (errors, times), spent = timed(heat, entry, problem, exact, args.seeds, left)
         if not len(errors):
-            row("", name, size, work, 0, f"> {left:.0f}", "", "")
+            row("", name, size, work, 0, f"> {left:.0f}", "", "", "")
             return
         rms = np.sqrt((errors**2).mean())
-        # Without the first run, in which BlackJAX's SMC is compiled for all.
-        figures = f"{times[len(times) > 1 :].mean():.1f}", f"{errors.mean():+.2f}", f"{rms:.2f}"
+        later = f"{times[1:].mean():.1f}" if len(times) > 1 else ""
+        figures = f"{times[0]:.1f}", later, f"{errors.mean():+.2f}", f"{rms:.2f}"
         row("", name, size, work, len(errors), *figures)
         left -= spent
         if left <= 0 or (len(errors) == args.seeds and rms <= GOAL):
@@ -62,17 +62,20 @@ def race(name, sampler, settings, problem, exact, args):
 
 
 def compare(args):
-    header("problem", "sampler", "size", "work", "seeds", "CPU s a run", "mean error", "RMS error")
+    seconds = "CPU s, first run", "later runs"
+    header("problem", "sampler", "size", "work", "seeds", *seconds, "mean error", "RMS error")
     for form in args.problems:
         problem = model(form)
         opinion = tempered_evidence(likelihood(problem), generator(0), 1000)
         exact = opinion.log_z
-        row(f"{form} ({problem.dimension}): {exact:.2f} ± {opinion.log_z_err:.2f}", *[""] * 7)
+        row(f"{form} ({problem.dimension}): {exact:.2f} ± {opinion.log_z_err:.2f}", *[""] * 8)
         our_settings = [(size, STEPS.get(form, 4)) for size in (400, 800, 1200, 2400)]
         entrants = {"partonladder": ("partonladder", ours, our_settings)} | PEERS
         for name, (package, sampler, settings) in entrants.items():
             if name in (args.samplers or entrants) and importlib.util.find_spec(package):
                 race(name, sampler, settings, problem, exact, args)
+                if sampler is ours:  # also at the size of the comparison with stock dynesty
+                    race(name, sampler, [(1200, STEPS.get(form, 4))], problem, exact, args)
 
 
 def against_baseline(args):
