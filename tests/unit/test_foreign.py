@@ -1,5 +1,6 @@
 """The stage of foreign truths flags a band that is too narrow, and passes one that is right."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -93,6 +94,22 @@ def test_only_an_average_whose_priors_lack_the_truths_is_flagged(chain, averaged
     assert rows.too_narrow.to_dict() == {"free": False, "stiff": True, "average": flagged}
     assert rows.coverage68["average"] == rows.coverage68[averaged]
     assert ("covers too little" in " ".join(coverage.in_words(tables))) == flagged
+
+
+@pytest.mark.parametrize(
+    ("shrunk", "said"),
+    [([], []), (["g"], ["too narrow for g,"]), (["g", "all"], ["covers too little"])],
+)
+def test_the_verdict_names_a_flavour_whose_band_alone_is_too_narrow(shrunk, said):
+    right = {"coverage68": 0.68, "coverage95": 0.95, "chance68": 0.02, "chance95": 0.005}
+    scores = pd.DataFrame(
+        {"model": "average", "flavour": flavour, "truth": truth, **right}
+        | ({"coverage68": 0.4} if flavour in shrunk else {})
+        for flavour in ("all", "g", "u")
+        for truth in "abcdef"
+    ).assign(bias=0.7, half_width=0.1, weight=1.0)
+    verdict = " ".join(coverage.in_words(coverage.coverage_tables(scores)))
+    assert re.findall(r"too narrow for \w+,|covers too little", verdict) == said
 
 
 def test_every_proton_gets_a_turn_and_each_turn_its_own_noise(chain):

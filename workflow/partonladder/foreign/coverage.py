@@ -156,4 +156,10 @@ def in_words(tables: Mapping[str, pd.DataFrame]) -> list[str]:
             " Average only over models with enough `freedom`, such as 0.6, and give the others"
             " `weight: 0`."
         )
+    elif narrow := list(flavours.index[flavours.too_narrow]):
+        sentences.append(
+            f"Caution: the band is too narrow for {', '.join(narrow)}, though not over all"
+            " flavours. Chance can do that to one; plant more protons with"
+            " `foreign_truths.lhapdf` to tell."
+        )
     return sentences
