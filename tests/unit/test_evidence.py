@@ -203,6 +203,13 @@ def test_the_winner_is_announced_with_its_caveats(gap, walls, cautions):
     assert [s.removeprefix("Caution: ").split(". ")[0] for s in rest if "Caution" in s] == cautions
 
 
+@pytest.mark.parametrize(("gain", "said"), [(0.02, "move its posterior"), (0.6, "χ² by 0.6.")])
+def test_a_wall_that_leaves_the_best_fit_alone_is_not_made_to_look_harmless(gain, said):
+    ladder = build_ladder([entry("toy", 0, walls={"a": "low"})])
+    *_, caution = caveats(ladder, {"toy": Explanation(0, "", 0, 0, gain, [], [], [], [])})
+    assert said in caution
+
+
 def test_five_near_copies_do_not_outvote_one_rival():
     copy, rival = (ModelConfig(name="m", form="grid", family=family) for family in ("f", ""))
     assert model_priors([copy] * 5 + [rival], {}) == pytest.approx([0.1] * 5 + [0.5])

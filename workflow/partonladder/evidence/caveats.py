@@ -47,10 +47,12 @@ def _on_the_walls(entry: Entry, found: Explanation) -> list[str]:
         return []
     listed = ", ".join(names[:MOST_WALLS_NAMED]) + (", ..." if names[MOST_WALLS_NAMED:] else "")
     walls = "a wall" if len(names) == 1 else f"{len(names)} walls"
-    return [
-        f"Caution: {entry.model} presses on {walls} of its prior ({listed}). Moving out by one"
-        f" width would lower χ² by {found.wall_gain:.1f}."
-    ]
+    # The best fit can lie far from the posterior, in the tails of normal priors and off the walls.
+    if gain := round(found.wall_gain, 1):
+        effect = f"Moving out by one width would lower χ² by {gain:.1f}."
+    else:
+        effect = "Moving out would move its posterior, though it would not lower its best χ²."
+    return [f"Caution: {entry.model} presses on {walls} of its prior ({listed}). {effect}"]
 
 
 def caveats(ladder: Ladder, explained: Mapping[str, Explanation]) -> list[str]:
