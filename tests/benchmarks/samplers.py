@@ -27,7 +27,7 @@ def ours(target, seed, _, size, work):
 def heat(sampler, problem, exact, seeds, cap):
     """Each seed's error and CPU seconds, until the goal is out of reach or the time is up.
 
-    Each sampler compiles in its first run. A peer is handed our compiled likelihood for nothing.
+    We and BlackJAX's SMC compile in the first run only. Peers get our compiled likelihood free.
     """
     target = likelihood(problem)
     if sampler.func is not ours:

@@ -20,19 +20,20 @@ from .plan import Plan
 def _check_forms(plan: Plan) -> None:
     """Users' forms in full, and shipped ones where the config changes them."""
     t0 = plan.config.t0
-    models = [(f"model {m.name}", m.config, m.form, m.prior, m.recipe) for m in plan.models]
-    reference = [("t0", t0, *plan.inputs.form(t0, {}))] if t0.from_a_form else []
-    # Rungs that differ only in their theory have the same curves.
-    form_keys = {f"model {m.name}": m.form_key for m in plan.models}
+    # Rungs that differ only in their theory share a form key, and so one check.
+    models = [
+        (f"model {m.name}", m.config, m.form, m.prior, m.recipe, m.form_key) for m in plan.models
+    ]
+    reference = [("t0", t0, *plan.inputs.form(t0, {}), "t0")] if t0.from_a_form else []
     checked = set()
     compiled: dict[str, Curves] = {}
-    for label, spec, form, prior, recipe in (*models, *reference):
+    for label, spec, form, prior, recipe, form_key in (*models, *reference):
         # The quadrature of a freed form's sum rules was chosen for smooth forms and usual priors.
         unusual = spec.freedom and (
             spec.prior or spec.options or not form.smooth or typical_height(prior) > USUAL_HEIGHT
         )
         own = is_users_own(spec.form, form) or unusual
-        identity = digest([recipe["form"], form_keys.get(label) if unusual else "usual"])
+        identity = digest([recipe["form"], form_key if unusual else None])
         if own and identity not in checked:
             check_form(spec.form, form, prior)
             checked.add(identity)
