@@ -28,7 +28,7 @@ validate: .venv/installed-test
 
 bench: .venv/installed-test
 	$(BIN)/pip install -qq --constraint envs/requirements.txt --editable ".[peers]"
-	PYTHONPATH=tests $(BIN)/python -m benchmarks $(FLAGS)
+	PYTHONPATH=tests:tests/helpers $(BIN)/python -m benchmarks $(FLAGS)
 
 .venv/installed: envs/requirements.txt
 	@$(PYTHON) envs/check_platform.py

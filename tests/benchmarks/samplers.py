@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
+from partonladder.fit.smc import tempered_evidence
 from partonladder.inference.nested.sampling import Settings, generator, sample
-from partonladder.inference.smc import tempered_evidence
 from toys import command, reference
 
 from .peers import PEERS, OutOfTimeError

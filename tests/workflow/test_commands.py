@@ -45,9 +45,9 @@ def linger(status, leave=os._exit):
     time.sleep(2)
     leave(status)
 
-if sys.orig_argv[-1].endswith(".draw.py"):
+if sys.orig_argv[-1].endswith(".report_draw.py"):
     os._exit = linger
-if sys.orig_argv[-1].endswith(".promote.py"):
+if sys.orig_argv[-1].endswith(".studies_promote.py"):
     wait_for(lambda: glob.glob("results/store/report/*"))
 """
 

@@ -97,8 +97,8 @@ def test_a_change_of_our_code_reruns_only_what_it_can_affect(finished, here, tmp
 
     assert after("likelihood/t0.py", "t0 did not settle", "t0 is still moving") == {}
     assert after("report/style.py", "#0072B2", "#0072B3") == {"": PUBLISHING | {"draw"}}
-    judged = dict.fromkeys(BOTH, {"coverage", "certify"}) | {"": SUMMARIES}
-    assert after("closure/battery.py", "anti-conservative", "too narrow") == judged
+    analysed = dict.fromkeys(BOTH, {"analysis"}) | {"": SUMMARIES}
+    assert after("ranking/ladder.py", "inconclusive", "undecided") == analysed
 
 
 def test_more_realisations_sample_only_the_new_ones(finished, here):

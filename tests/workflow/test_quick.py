@@ -16,7 +16,7 @@ from documents import blocks
 from legibility import faults
 from partonladder import figures
 from partonladder.api import Results
-from partonladder.derived.cautions import PdfWarning, silenced
+from partonladder.posterior.pdf_warnings import PdfWarning, silenced
 from partonladder.theory.lhapdf import central_member, read_member
 from toys import ROOT, partonladder, snakemake, with_lhapdf
 

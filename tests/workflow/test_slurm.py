@@ -50,13 +50,13 @@ def test_jobs_that_are_cancelled_or_time_out_resume_to_the_same_bytes(inside, tm
         words = map(str, [*inside, "snakemake", *FLAGS])
         run = subprocess.Popen(list(words), cwd=folder, env=environment(), stdout=log, stderr=log)
         try:
-            command(folder, *inside, "scancel", freeze_a_fit(folder, "tune", "pilot-24"))
+            command(folder, *inside, "scancel", freeze_a_fit(folder, "closure_tune", "pilot-24"))
             command(
                 folder,
                 *inside,
                 "scontrol",
                 "update",
-                f"JobId={freeze_a_fit(folder, 'l1', 'l1-1')}",
+                f"JobId={freeze_a_fit(folder, 'closure_l1', 'l1-1')}",
                 "EndTime=now+2",
             )
             assert run.wait(1800) == 0, (tmp_path / "log").read_text()

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from .config import DatasetConfig
-from .derived.pdf import Pdf
-from .derived.posterior import Posterior
 from .errors import InputError, unknown
-from .evidence.average import AVERAGE, with_average
 from .files import read_arrays, read_json, slug
 from .inference.run import Run
+from .posterior.pdf import Pdf
+from .posterior.record import Posterior
+from .ranking.average import AVERAGE, with_average
 
 
 @dataclass(frozen=True)

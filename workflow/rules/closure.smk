@@ -17,7 +17,7 @@ rule tune:
         mem_mb=megabytes,
         runtime=minutes(fits=15),
     script:
-        "../scripts/tune.py"
+        "../scripts/closure_tune.py"
 
 
 rule l0:
@@ -37,7 +37,7 @@ rule l0:
         mem_mb=megabytes,
         runtime=minutes(fits=2),
     script:
-        "../scripts/l0.py"
+        "../scripts/closure_l0.py"
 
 
 rule l1:
@@ -58,7 +58,7 @@ rule l1:
         mem_mb=megabytes,
         runtime=minutes(fits=L1_FITS_PER_JOB),
     script:
-        "../scripts/l1.py"
+        "../scripts/closure_l1.py"
 
 
 rule coverage:
@@ -80,7 +80,7 @@ rule coverage:
         mem_mb=megabytes,
         runtime=minutes(fits=max(16, CONFIG.closure.realisations)),
     script:
-        "../scripts/judge_coverage.py"
+        "../scripts/closure_coverage.py"
 
 
 rule certify:
@@ -98,4 +98,4 @@ rule certify:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/certify.py"
+        "../scripts/closure_certify.py"

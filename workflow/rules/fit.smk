@@ -17,7 +17,7 @@ rule search:
         mem_mb=megabytes,
         runtime=minutes(fits=2),
     script:
-        "../scripts/search.py"
+        "../scripts/fit_search.py"
 
 
 rule fit:
@@ -39,7 +39,7 @@ rule fit:
         mem_mb=megabytes,
         runtime=minutes(fits=1),
     script:
-        "../scripts/fit.py"
+        "../scripts/fit_run.py"
 
 
 rule crosscheck:
@@ -61,7 +61,7 @@ rule crosscheck:
         mem_mb=megabytes,
         runtime=minutes(fits=2),
     script:
-        "../scripts/fit.py"
+        "../scripts/fit_run.py"
 
 
 rule health:
@@ -83,7 +83,7 @@ rule health:
         mem_mb=megabytes,
         runtime=minutes(fits=16),
     script:
-        "../scripts/health.py"
+        "../scripts/fit_health.py"
 
 
 rule analysis:
@@ -105,7 +105,7 @@ rule analysis:
         mem_mb=megabytes,
         runtime=minutes(),
     script:
-        "../scripts/analyse.py"
+        "../scripts/ranking_analysis.py"
 
 
 rule replicas:
@@ -124,4 +124,4 @@ rule replicas:
         mem_mb=megabytes,
         runtime=minutes(),
     script:
-        "../scripts/replicas.py"
+        "../scripts/export_replicas.py"

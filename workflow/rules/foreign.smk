@@ -17,7 +17,7 @@ rule plant:
         mem_mb=megabytes,
         runtime=minutes(fits=2),
     script:
-        "../scripts/plant.py"
+        "../scripts/coverage_plant.py"
 
 
 rule foreign:
@@ -37,7 +37,7 @@ rule foreign:
         mem_mb=megabytes,
         runtime=minutes(fits=MOST_FOREIGN_FITS),
     script:
-        "../scripts/foreign.py"
+        "../scripts/coverage_fit.py"
 
 
 rule foreign_coverage:
@@ -57,4 +57,4 @@ rule foreign_coverage:
         mem_mb=megabytes,
         runtime=minutes(),
     script:
-        "../scripts/foreign_coverage.py"
+        "../scripts/results_coverage.py"

@@ -14,7 +14,7 @@ rule data:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/read_data.py"
+        "../scripts/data_read.py"
 
 
 rule theory:
@@ -33,7 +33,7 @@ rule theory:
         mem_mb=megabytes,
         runtime=minutes(),
     script:
-        "../scripts/build_theory.py"
+        "../scripts/theory_build.py"
 
 
 rule problem:
@@ -52,7 +52,7 @@ rule problem:
         mem_mb=megabytes,
         runtime=minutes(),
     script:
-        "../scripts/freeze_t0.py"
+        "../scripts/likelihood_t0.py"
 
 
 rule coupling:
@@ -72,7 +72,7 @@ rule coupling:
         mem_mb=megabytes,
         runtime=minutes(fits=1),
     script:
-        "../scripts/interpolate_alpha_s.py"
+        "../scripts/likelihood_alpha_s.py"
 
 
 rule scale_variations:
@@ -90,7 +90,7 @@ rule scale_variations:
         mem_mb=megabytes,
         runtime=minutes(fits=1),
     script:
-        "../scripts/vary_scales.py"
+        "../scripts/likelihood_scales.py"
 
 
 rule positivity:
@@ -105,4 +105,4 @@ rule positivity:
         mem_mb=megabytes,
         runtime=minutes(),
     script:
-        "../scripts/positivity.py"
+        "../scripts/theory_positivity.py"

@@ -17,7 +17,7 @@ rule ladder:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/ladder.py"
+        "../scripts/ranking_ladder.py"
 
 
 rule average:
@@ -37,7 +37,7 @@ rule average:
         mem_mb=megabytes,
         runtime=minutes(),
     script:
-        "../scripts/average.py"
+        "../scripts/results_tables.py"
 
 
 rule audit:
@@ -57,7 +57,7 @@ rule audit:
         mem_mb=megabytes,
         runtime=minutes(),
     script:
-        "../scripts/audit.py"
+        "../scripts/results_audit.py"
 
 
 rule draw:
@@ -78,7 +78,7 @@ rule draw:
         mem_mb=megabytes,
         runtime=minutes(),
     script:
-        "../scripts/draw.py"
+        "../scripts/report_draw.py"
 
 
 rule publish:
@@ -117,7 +117,7 @@ rule publish:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/publish.py"
+        "../scripts/export_publish.py"
 
 
 rule verdict:
@@ -133,7 +133,7 @@ rule verdict:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/verdict.py"
+        "../scripts/export_verdict.py"
 
 
 rule archive:
@@ -150,4 +150,4 @@ rule archive:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/archive.py"
+        "../scripts/export_archive.py"

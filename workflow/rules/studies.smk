@@ -21,7 +21,7 @@ rule plant_studied:
         mem_mb=megabytes,
         runtime=minutes(),
     script:
-        "../scripts/plant_studied.py"
+        "../scripts/studies_plant.py"
 
 
 rule out_of_family:
@@ -40,7 +40,7 @@ rule out_of_family:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/out_of_family.py"
+        "../scripts/studies_out_of_family.py"
 
 
 checkpoint promote:
@@ -56,7 +56,7 @@ checkpoint promote:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/promote.py"
+        "../scripts/studies_promote.py"
 
 
 rule refit:
@@ -78,7 +78,7 @@ rule refit:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/refit.py"
+        "../scripts/studies_refit.py"
 
 
 rule tension:
@@ -98,7 +98,7 @@ rule tension:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/tension.py"
+        "../scripts/studies_tension.py"
 
 
 rule standard_fits:
@@ -118,7 +118,7 @@ rule standard_fits:
         mem_mb=megabytes,
         runtime=minutes(fits=STANDARD_FITS),
     script:
-        "../scripts/standard_fits.py"
+        "../scripts/studies_standard_fits.py"
 
 
 rule methods:
@@ -140,7 +140,7 @@ rule methods:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/methods.py"
+        "../scripts/studies_methods.py"
 
 
 rule forecast:
@@ -161,4 +161,4 @@ rule forecast:
     conda:
         "../../envs/partonladder.yaml"
     script:
-        "../scripts/forecast.py"
+        "../scripts/studies_forecast.py"

@@ -34,9 +34,9 @@ def execute(args: Namespace) -> int:
     from ..config import parse_config
     from ..config.files import read_files
     from ..data.load import load_datasets
-    from ..export.tables import as_csv
     from ..files import write_text
     from ..provenance.layout import base_config
+    from ..results.text import as_csv
     from ..theory.build import build_theory, check_providers
     from ..theory.checks import check_coupling
     from ..theory.lhapdf import central_member, read_member

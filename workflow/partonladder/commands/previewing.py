@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..config import Config, FormConfig, parse_config
+from ..coverage.truths import from_set, from_tables
 from ..data.dataset import read_datasets, write_datasets
 from ..data.load import load_datasets
 from ..errors import InputError
-from ..foreign.truths import from_set, from_tables
 from ..forms.check import check_form
 from ..likelihood.assembly import T0, build_problem, positivity_constraints
 from ..likelihood.model import Model

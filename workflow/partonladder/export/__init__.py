@@ -1,1 +1,1 @@
-"""Results as other programs read them: tables, LHAPDF sets and the archive."""
+"""Results as other programs read them: LHAPDF sets and the archive."""

@@ -17,11 +17,11 @@ from scipy.linalg import eigh
 
 from .. import __version__
 from ..config import Lhapdf, TheoryConfig
-from ..derived.cautions import fault_of, silenced
-from ..derived.pdf import Pdf
-from ..derived.posterior import Function, Posterior
-from ..evidence.average import AVERAGE
 from ..inference.quantiles import bands
+from ..posterior.pdf import Pdf
+from ..posterior.pdf_warnings import fault_of, silenced
+from ..posterior.record import Function, Posterior
+from ..ranking.average import AVERAGE
 from ..theory import evolution
 from ..theory.ensemble import evolve_each
 from ..theory.settings import Settings

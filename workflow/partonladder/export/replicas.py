@@ -9,11 +9,11 @@ import numpy as np
 
 from .. import __version__
 from ..config import Config
-from ..evidence.average import AVERAGE, apportion
-from ..evidence.ladder import Ladder
 from ..files import slug
 from ..inference.fitter import Fitter
 from ..inference.run import Run
+from ..ranking.average import AVERAGE, apportion
+from ..ranking.ladder import Ladder
 from ..records import ArrayRecord
 from ..theory import evolution
 from ..theory.ensemble import evolve_each

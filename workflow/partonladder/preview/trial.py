@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..coverage.truths import PROBES, Proton, probe_x
 from ..data.dataset import Dataset
-from ..foreign.truths import PROBES, Proton, probe_x
 from ..likelihood.fast import CompiledModel, CompressedLikelihood
 from ..likelihood.model import Model
 from ..likelihood.optimise import minimise

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..closure.certificate import Certificate
-from ..closure.health import Health
 from ..data.dataset import Dataset
 from ..errors import InputError
-from ..evidence.entry import Entry
-from ..evidence.explanation import Explanation
-from ..evidence.ladder import model_priors
 from ..files import NotComputed, digest
+from ..fit.health import Health
+from ..ranking.entry import Entry
+from ..ranking.explanation import Explanation
+from ..ranking.ladder import model_priors
 from .plan import ModelPlan, Plan
 
 

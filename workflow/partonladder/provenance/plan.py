@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ..config import Config, FormConfig, ModelConfig
+from ..coverage.truths import outside_families
 from ..data.nnpdf import variants
 from ..errors import InputError, unknown
 from ..files import digest
-from ..foreign.truths import outside_families
 from ..forms.form import Form
 from ..forms.priors import Prior, describe
 from ..likelihood.parameters import check_theory_prior, higher_twist_prior, theory_prior
@@ -86,8 +86,8 @@ class Plan:
         self.models = [self.model(model) for model in config.models]
         self._plan_results()
 
-    def _code(self, layer: str) -> dict[str, str]:
-        return code(layer, self.versions)
+    def _code(self, *stages: str) -> dict[str, str]:
+        return code(stages, self.versions)
 
     def _plan_problem(self) -> None:
         config = self.config
@@ -103,7 +103,7 @@ class Plan:
             "t0": self._t0(),
             "theory covariance": self.inputs.file(config.theory.covariance, "theory.covariance"),
             "scale variations": config.theory.scale_variations,
-            "likelihood": self._code("likelihood"),
+            "likelihood": self._code("forms", "likelihood"),
         }
         constrained = config.positivity.flavours or config.positivity.structure_functions
         self._positivity = config.positivity.model_dump() if constrained else None
@@ -122,32 +122,26 @@ class Plan:
             config.families,
             [dataset.label for dataset in config.datasets],
             [self.inputs.compared(Path(folder)) for folder in config.bands.compare],
-            self._code("summary"),
+            self._code("coverage", "results"),
         ]
         self.keys["summary"] = digest(summary)
         self.keys["planted"] = digest(self._planted())
-        self.keys["foreign"] = digest(
-            [summary, self.keys["planted"], self._code("foreign coverage")]
-        )
-        self.keys["report"] = digest(
-            [self.keys["foreign"], self._code("derived"), self._code("report")]
-        )
+        self.keys["foreign"] = digest([summary, self.keys["planted"]])
+        self.keys["report"] = digest([self.keys["foreign"], self._code("report")])
         truth_set = self.inputs.lhapdf(studies.truth_lhapdf, "studies.truth_lhapdf")
         # The set's truths are the same for any model, but its problem gives their noise.
         source = [truth_set, self.keys["problem"]] if truth_set else self.studied.health
         studying = [config.seed, self._code("studies")]
-        planting = [source, studies.realisations, self._code("foreign")]
+        planting = [source, studies.realisations, self._code("coverage")]
         self.keys["truths"] = digest([planting, studying])
         self.keys["promotions"] = digest([self.studied.analysis, studies.refits, studying])
         standard = [self.studied.certificate, self.studied.analysis, self.keys["planted"]]
-        self.keys["methods"] = digest(
-            [standard, studies.tolerances, studies.replicas, studying, self._code("methods")]
-        )
+        self.keys["methods"] = digest([standard, studies.tolerances, studies.replicas, studying])
         for entry in studies.forecast:  # only published files depend on them
             self.inputs.dataset(entry)
         # The manifest holds the whole config and every input's digest, comments and all.
         manifest = [plain(config.model_dump(mode="json")), self.inputs.files]
-        exported = [[model.replicas for model in self.models], self._code("publish")]
+        exported = [[model.replicas for model in self.models], self._code("export")]
         self.keys["publish"] = digest([self.keys, manifest, exported])
 
     def _planted(self) -> Any:
@@ -173,7 +167,7 @@ class Plan:
                 (Path(folder).resolve().name, self.inputs.lhapdf(folder, where))
                 for folder in wanted.lhapdf
             ],
-            [self._code("fit"), self._code("analysis"), self._code("foreign")],
+            self._code("inference", "coverage"),
         ]
 
     @property
@@ -230,7 +224,7 @@ class Plan:
             "seed": config.seed,
             "sampler": config.sampler.model_dump(exclude={"checkpoint_seconds"}),
             "closure": {"absurd": config.closure.absurd},
-            "numerical": self._code("fit"),
+            "numerical": self._code("inference", "closure", "fit"),
         }
         # Without the code's digest, so that a new release repeats the same pseudo-experiments.
         seed = digest(
@@ -239,10 +233,10 @@ class Plan:
         if planned.recipe:  # so that one form's errors under two theories are independent
             seed = digest([seed, planned.recipe])
         key = digest(recipe)
-        battery = [config.closure.realisations, model.truth, self._code("certificate")]
+        battery = [config.closure.realisations, model.truth]
         # A certificate only admits a model to the real data, so no real fit's key holds it.
-        health = digest([key, config.health.model_dump(), self._code("health")])
-        drawing = [health, self._code("analysis")]
+        health = digest([key, config.health.model_dump()])
+        drawing = [health, self._code("posterior", "ranking")]
         return ModelPlan(
             config=model,
             form=form,
@@ -254,7 +248,7 @@ class Plan:
             certificate=digest([key, battery]),
             health=health,
             analysis=digest([drawing, config.bands.model_dump(exclude={"compare"})]),
-            replicas=digest([drawing, config.lhapdf.replicas, self._code("replicas")]),
+            replicas=digest([drawing, config.lhapdf.replicas, self._code("export")]),
             subset=subset,
         )
 

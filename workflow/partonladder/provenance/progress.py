@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ..closure.certificate import Certificate
-from ..closure.health import Health
 from ..data.dataset import read_datasets
+from ..fit.health import Health
 from . import layout
 from .changes import reasons
 from .inspection import inspect, read_receipts

@@ -1,6 +1,6 @@
 """The files under fixed names all belong to one config: the one that the manifest holds."""
 
-from ..export.findings import Findings
+from ..results.findings import Findings
 from . import layout
 from .receipt import remove
 from .store import Store

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm
 
 from ..errors import InputError
-from ..evidence.average import AVERAGE
+from ..ranking.average import AVERAGE
 from . import style
 from .finished import Finished, known_model, rows_of, x_range
 from .pdf_figures import IN_PAIRS, at_scale

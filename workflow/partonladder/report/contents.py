@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from ..closure.calibration import Calibration
-from ..derived.pdf import Pdf
-from ..derived.posterior import Posterior
-from ..evidence.average import AVERAGE
+from ..posterior.pdf import Pdf
+from ..posterior.record import Posterior
+from ..ranking.average import AVERAGE
 from .finished import rows_of, x_range
 
 

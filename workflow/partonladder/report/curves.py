@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ..evidence.average import AVERAGE
+from ..ranking.average import AVERAGE
 from .finished import Finished
 from .style import colour_of
 

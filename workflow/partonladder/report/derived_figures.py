@@ -9,12 +9,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..derived.cautions import PdfWarning
-from ..derived.evolved import Q_MAX
-from ..derived.pdf import LHC, Pdf
 from ..errors import InputError
 from ..inference.quantiles import bands
 from ..names import choose
+from ..posterior.evolved import Q_MAX
+from ..posterior.pdf import LHC, Pdf
+from ..posterior.pdf_warnings import PdfWarning
 from . import curves, style
 from .curves import LINES, Curves
 from .finished import Finished, models_drawn, x_range

@@ -12,8 +12,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ..export.tables import as_latex
 from ..files import write_text
+from ..results.text import as_latex
 from .style import COLUMN
 from .terms import Columns, Term
 

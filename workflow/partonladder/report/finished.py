@@ -5,9 +5,9 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from ..derived.pdf import Pdf
 from ..errors import InputError, unknown
-from ..evidence.average import AVERAGE
+from ..posterior.pdf import Pdf
+from ..ranking.average import AVERAGE
 
 LEAST_WEIGHT_DRAWN = 0.01
 MOST_MODELS_DRAWN = 5

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ..evidence.average import AVERAGE
+from ..ranking.average import AVERAGE
 from .style import FLAVOUR_LABELS, PALETTE, RC, WIDTH, add_axes, column_figure, legend, log_x
 
 FLAVOURS = ("g", "uv", "dv", "ubar", "dbar", "s")

@@ -10,14 +10,14 @@ import pandas as pd
 
 from ..config import Config
 from ..data.dataset import Dataset
-from ..export.tables import short_ladder
 from ..files import write_text
+from ..results.messages.citations import citations
+from ..results.messages.fitted import what_was_fitted
+from ..results.messages.verdict import answers
+from ..results.text import short_ladder
 from . import sections, terms
-from .answers import answers
-from .citations import citations
 from .contents import Contents
 from .exhibits import Exhibits
-from .fitted import what_was_fitted
 from .font import small_font
 from .style import RC
 from .theory import questions

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..derived.cautions import silenced
 from ..errors import InputError
-from ..evidence.average import AVERAGE
 from ..files import slug
+from ..posterior.pdf_warnings import silenced
+from ..ranking.average import AVERAGE
 from . import band_figures, derived_figures, model_figures, pdf_figures, terms
 from .contents import Contents
 from .data_section import Data, data_section

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from ..errors import unknown
-from ..evidence.average import AVERAGE
+from ..ranking.average import AVERAGE
 from .finished import Finished
 
 # Okabe and Ito's palette, then colours from Tol's.

@@ -2,12 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..export.theory_answers import (
-    QUESTIONS,
-    WHICH_THEORY,
-    theory_answers,
-)
 from ..files import slug
+from ..results.messages.theory import QUESTIONS, WHICH_THEORY, theory_answers
 from .contents import Contents
 from .exhibits import Exhibits, Png
 from .theory_figures import AS_INTERVALS, theories, theory_parameter

@@ -8,14 +8,9 @@ from matplotlib.figure import Figure
 
 from ..config.theory import ALL
 from ..errors import InputError, unknown
-from ..evidence.average import AVERAGE
-from ..evidence.theory_tables import DEUTERON_RATIO, ERROR_SCALE
-from ..export.theory_answers import (
-    QUESTIONS,
-    quoted,
-    rows_on,
-    source_of,
-)
+from ..ranking.average import AVERAGE
+from ..results.messages.theory import QUESTIONS, quoted, rows_on, source_of
+from ..results.tables.theories import DEUTERON_RATIO, ERROR_SCALE
 from ..theory.coupling import ALPHA_S
 from .finished import Finished, rows_of, x_range
 from .gaps import gap_axis

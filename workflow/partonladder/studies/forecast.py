@@ -14,11 +14,11 @@ import pandas as pd
 from scipy.special import logsumexp, softmax
 
 from ..data.covariance import Covariance
-from ..evidence.draws import Draws
-from ..evidence.ladder import Ladder, comparable_log_z
-from ..evidence.reweight import LEAST_ESS
 from ..inference.quantiles import LEVELS, bands
 from ..inference.weights import systematic_resample
+from ..posterior.draws import Draws
+from ..ranking.ladder import Ladder, comparable_log_z
+from ..ranking.reweight import LEAST_ESS
 from ..theory.fk import named_curves
 
 REALISATIONS = 100

@@ -11,16 +11,16 @@ import yaml
 
 from ..config import Config
 from ..data.covariance import Covariance
-from ..derived.cautions import silenced
-from ..derived.pdf import Pdf
-from ..derived.posterior import Posterior
 from ..errors import InputError
-from ..evidence.draws import Draws
-from ..evidence.ladder import Ladder
-from ..evidence.reweight import LEAST_ESS
-from ..export.tables import as_csv
 from ..files import write_text
 from ..inference.nested.sampling import generator
+from ..posterior.draws import Draws
+from ..posterior.pdf import Pdf
+from ..posterior.pdf_warnings import silenced
+from ..posterior.record import Posterior
+from ..ranking.ladder import Ladder
+from ..ranking.reweight import LEAST_ESS
+from ..results.text import as_csv
 from ..theory.review import review
 from .forecast import REFIT, Sample, band_forecast, model_forecast
 from .planned import FOLDER, Planned, read_planned

@@ -11,17 +11,17 @@ import numpy as np
 import pandas as pd
 
 from ..config import Studies
-from ..evidence.average import AVERAGE
-from ..evidence.draws import Draws
-from ..foreign.fits import DRAWS, ForeignFit
-from ..foreign.truths import Truths, probe_x
+from ..coverage.fits import DRAWS, ForeignFit
+from ..coverage.truths import Truths, probe_x
 from ..inference.fit import Fit
 from ..inference.fitter import Fitter
-from ..inference.hessian import HessianFit, best_fit
 from ..inference.quantiles import LEVELS, bands
-from ..inference.replicas import fit_replicas
 from ..inference.weights import systematic_resample
+from ..posterior.draws import Draws
+from ..ranking.average import AVERAGE
 from ..theory.fk import FLAVOURS, named_curves
+from .hessian import HessianFit, best_fit
+from .replicas import fit_replicas
 
 BAYESIAN = "bayesian"
 REPLICAS = "replicas"

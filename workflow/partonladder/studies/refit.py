@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ..config import ModelConfig
 from ..errors import InputError
-from ..evidence.entry import Entry
-from ..evidence.explanation import Explanation, Reduction
+from ..ranking.entry import Entry
+from ..ranking.explanation import Explanation, Reduction
 from ..records import JsonRecord
 
 

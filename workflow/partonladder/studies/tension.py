@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from scipy.special import chdtrc
 
 from ..data.dataset import Dataset
-from ..evidence.entry import Entry
+from ..ranking.entry import Entry
 
 
 def shares_systematics(datasets: Sequence[Dataset], index: int) -> bool:

@@ -1,0 +1,134 @@
+"""A finished run of any size, with tables that no fit made."""
+
+import numpy as np
+import pandas as pd
+
+from partonladder.closure.calibration import Calibration
+from partonladder.config import parse_config
+from partonladder.likelihood.problem import Problem
+from partonladder.posterior.draws import band_x
+from partonladder.report import terms
+from partonladder.report.contents import Contents
+from partonladder.results.tables.points import with_kinematics, with_reach
+from toys import dataset
+
+FLAVOURS = ["g", "u", "ubar", "d", "dbar", "s", "sbar", "uv", "dv"]
+
+
+def crossed(first, second):
+    return [grid.ravel() for grid in np.meshgrid(first, second, indexing="ij")]
+
+
+def fixed_target(name="F2"):
+    x, q2 = crossed([0.07, 0.1, 0.25, 0.45, 0.75], np.geomspace(8, 200, 6))
+    return dataset(x, q2, name=name, value=0.4 * (1 - x) ** 3 * q2 ** (0.05 - 0.3 * x))
+
+
+def collider(name="NC"):
+    q2, y = crossed(np.geomspace(4, 20_000, 21).round(), [0.3, 0.5, 0.8])
+    x = q2 / (318**2 * y)
+    return dataset(x, q2, "nc_positron", y, name=name, value=0.3 * x**-0.15 * (1 - x))
+
+
+def hadronic(name, mass, rapidity, value, sqrt_s=7000.0):
+    mass, rapidity, value = np.broadcast_arrays(*map(np.atleast_1d, (mass, rapidity, value)))
+    x = mass / sqrt_s * np.exp(-np.abs(rapidity))
+    energies = np.full(len(x), sqrt_s)
+    return dataset(x, mass**2, "CMS_A", name=name, value=value, rapidity=rapidity, sqrt_s=energies)
+
+
+def w_and_z(name="W and Z"):
+    rapidity = np.tile([0.2, 0.6, 1.0, 1.4], 3)
+    value = np.repeat([600.0, 400, 130], 4) * (1 - 0.1 * rapidity**2)
+    return hadronic(name, np.repeat([80.4, 80.4, 91.2], 4), rapidity, value)
+
+
+def total(name="top pairs"):
+    return hadronic(name, 172.5, 0.0, 180.0)
+
+
+def prediction_tables(datasets, models):
+    """The data lie 2% above the theory, whose band is ±1%."""
+    problem = Problem(datasets, None)
+    theory = problem.data / 1.02
+    points = pd.DataFrame({name: problem.column(name) for name in ("x", "q2", "value")}).assign(
+        dataset=[each.name for each in datasets for _ in each.x],
+        sigma=0.03 * np.abs(problem.data),
+        theory=theory,
+        lo68=theory - 0.01 * np.abs(theory),
+        hi68=theory + 0.01 * np.abs(theory),
+        shift=0.005 * theory,
+    )
+    chi2s = [(model, d.name, len(d), 1.1 * len(d)) for model in models for d in datasets]
+    chi2s = pd.DataFrame(chi2s, columns=["model", "dataset", "n_data", "chi2"])
+    predictions = pd.concat([points.assign(model=model) for model in models])
+    return with_kinematics(predictions, datasets), with_reach(chi2s, problem)
+
+
+def _bands(models):
+    """They widen at large x until they hold zero."""
+    x = band_x(1e-4)
+    rows = []
+    for place, model in enumerate(models):
+        for power, flavour in enumerate(FLAVOURS, 3):
+            median = x**-0.1 * (1 - x) ** power * (1 + 0.01 * place)
+            width = median * (0.05 + 4 * x**4)
+            band = {"median": median, "lo68": median - width, "hi68": median + width}
+            rows.append(pd.DataFrame({"model": model, "flavour": flavour, "x": x, **band}))
+    return pd.concat(rows).assign(q=1.65, var_within=1.0, var_between=0.2, prior_share=0.4)
+
+
+def _each(models, **columns):
+    return pd.concat([pd.DataFrame({"model": model, **columns}) for model in models])
+
+
+def _ones(columns):
+    return {name: [1.0] for name in columns if name != "model"}
+
+
+def made_up(names, datasets):
+    """The arguments of `write_report` after its folder."""
+    gaps = -(np.arange(len(names)) ** 2.5) / 20
+    ladder = _each(names, **_ones(terms.HEALTH | terms.SECOND_OPINION)).assign(
+        **dict.fromkeys(("certified", "adequate"), True),
+        **dict.fromkeys(("prior_weight", "searched", "adequacy_pull"), 1.0),
+        status="ranked",
+        jeffreys="weak",
+        n_params=14 + 3 * np.arange(len(names)),
+        n_data=sum(map(len, datasets)),
+        log_z=gaps - 400,
+        delta_log_z=gaps,
+        log_z_err=0.2,
+        log_g=0.0,
+        chi2_min=700 - gaps,
+        weight=np.exp(gaps) / np.exp(gaps).sum(),
+    )
+    everything = ["average", *names]
+    gates = [f"coverage{level}{f}" for level in (68, 95) for f in ("", "_g", "_dbar")]
+    limits = {"value": 0.7, "expected": 0.68, "low": 0.4, "high": 1.0, "error": 0.1}
+    coverage = {"coverage68": 0.7, "coverage68_err": 0.1, "coverage95": 0.9, "coverage95_err": 0.05}
+    tables = {
+        "ladder": ladder,
+        "bands": _bands(everything),
+        "prior_bands": _bands(names),
+        "audit": _each(names, **_ones(terms.AUDIT)),
+        "pairs": pd.DataFrame(_ones(terms.PAIRS)).assign(winner=names[0], loser=names[-1]),
+        "certificates": _each(
+            names, gate=gates, passed=True, label="", meaning="", first_value=np.nan, **limits
+        ),
+        "parameters": _each(names, parameter=["a", "b"], wall=["low", ""], histogram="0.7 0.3"),
+        "foreign_truths": _each(
+            everything, flavour=["all", *FLAVOURS], weight=1.0, too_narrow=False, **coverage
+        ),
+        "foreign_truths_each": _each(
+            everything, truth=["CT18"], flavour="all", realisations=2, bias=1.0, **coverage
+        ),
+    }
+    tables["predictions"], tables["datasets"] = prediction_tables(datasets, everything)
+    calibration = dict.fromkeys(names, Calibration([0.3, -1.2], [0.2, 0.7], [0.4, 0.9]))
+    config = {
+        "datasets": [{"name": d.name, "table": f"{d.name}.csv", "fk": "fk.h5"} for d in datasets],
+        "models": [{"name": name, "form": "herapdf"} for name in names],
+    }
+    contents = Contents(tables, [], {}, calibration, on_the_band=["It does."])
+    return contents, {"seed": 1}, parse_config(config), datasets

@@ -1,0 +1,165 @@
+"""How often each model's band, and the average's, holds the planted protons."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..ranking.average import AVERAGE, mixture, model_weights, with_average, with_log_g
+from ..ranking.entry import Entry
+from ..theory.fk import named_curves
+from .fits import ForeignFit, read_fits
+from .truths import Truths
+
+ALL = "all"  # the mean over the flavours
+# A band is too narrow if its coverage is below the least wanted, and chance does not explain that.
+LEAST_COVERAGE = {68: 0.60, 95: 0.90}
+CHANCE_SIGMAS = 2.0
+SCORES = ["weight", "bias", "coverage68", "coverage95"]
+
+
+def _curves(xf: np.ndarray) -> np.ndarray:
+    """[..., named flavour, x]."""
+    return np.stack(list(named_curves(xf.astype(float)).values()), axis=-2)
+
+
+def _by_flavour(values: np.ndarray) -> np.ndarray:
+    """The mean over x of values [..., flavour, x]: over all the flavours, and then for each."""
+    each = values.mean(axis=-1)
+    return np.concatenate([each.mean(axis=-1, keepdims=True), each], axis=-1)
+
+
+def _held(band: Mapping[str, np.ndarray], level: int, curves: np.ndarray) -> np.ndarray:
+    return _by_flavour((band[f"lo{level}"] <= curves) & (curves <= band[f"hi{level}"]))
+
+
+def _chance_variance(
+    band: Mapping[str, np.ndarray],
+    level: int,
+    draws: Mapping[str, np.ndarray],
+    weights: Mapping[str, float],
+) -> np.ndarray:
+    """How coverage would scatter if the band were right, so that any draw could be the truth."""
+    held = {model: _held(band, level, draws[model]) for model in weights if weights[model]}
+    spread = mixture(held, weights)
+    return np.asarray(spread["var_within"] + spread["var_between"])
+
+
+def _score(
+    xf: np.ndarray, fits: Mapping[str, ForeignFit], priors: Mapping[str, float]
+) -> Iterator[pd.DataFrame]:
+    """One realisation: for each model and the average, a row for each flavour."""
+    log_z = np.array([fit.log_z for fit in fits.values()])
+    log_z = with_log_g(log_z, np.array([fit.log_g for fit in fits.values()]))
+    weights = dict(zip(fits, model_weights(log_z, [priors[name] for name in fits]), strict=True))
+    truth = _curves(xf)
+    draws = {model: _curves(fit.xf) for model, fit in fits.items()}
+    for model, band in with_average(draws, weights).items():
+        half_width = (band["hi68"] - band["lo68"]) / 2
+        # A curve that a model fixes has no width, and misses the truth by any number of them.
+        with np.errstate(all="ignore"):
+            bias = np.nan_to_num(np.abs(band["median"] - truth) / half_width, posinf=np.inf)
+        columns = {
+            "model": model,
+            "flavour": [ALL, *named_curves(xf)],
+            "weight": weights.get(model, 1.0),
+            "bias": _by_flavour(bias),
+            "half_width": _by_flavour(half_width),
+        }
+        members = weights if model == AVERAGE else {model: 1.0}
+        for level in LEAST_COVERAGE:
+            columns[f"coverage{level}"] = _held(band, level, truth)
+            columns[f"chance{level}"] = _chance_variance(band, level, draws, members)
+        yield pd.DataFrame(columns)
+
+
+def score_realisations(
+    truths: Truths, entries: Sequence[Entry], folders: Mapping[str, Path]
+) -> pd.DataFrame:
+    """A row for each realisation, model and flavour. `folders` hold these entries' fits."""
+    priors = {entry.model: entry.prior_weight for entry in entries}
+    fits = zip(*(read_fits(folders[name], truths) for name in priors), strict=True)
+    parts = []
+    for index, found in enumerate(fits):
+        by_model = dict(zip(priors, found, strict=True))
+        scores = pd.concat(_score(truths.xf[index], by_model, priors))
+        parts.append(scores.assign(realisation=index, truth=truths.names[index]))
+    # The rows for all the flavours come first.
+    return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
+
+
+def mean_scores(scores: pd.DataFrame) -> pd.DataFrame:
+    """Over the realisations. This is out_of_family.csv."""
+    return scores.groupby(["flavour", "model"], sort=False)[SCORES].mean().reset_index()
+
+
+def _summary(scores: pd.DataFrame) -> dict[str, object]:
+    """Of one model and flavour. Every truth counts alike, however often it was planted."""
+    by_truth = scores.groupby("truth", sort=False).mean(numeric_only=True)
+    # Protons differ far more than draws of the noise do. With one, only the noise can be seen.
+    scattered = by_truth if len(by_truth) > 1 else scores
+    row: dict[str, object] = {}
+    too_narrow = False
+    for level, least in LEAST_COVERAGE.items():
+        name = f"coverage{level}"
+        coverage = by_truth[name].mean()
+        row |= {name: coverage, f"{name}_err": scattered[name].sem()}
+        # Not that error: the narrower a band, the more it scatters, which would then excuse it.
+        by_chance = np.sqrt(by_truth[f"chance{level}"].mean() / len(by_truth))
+        too_narrow |= bool(coverage < min(least, level / 100 - CHANCE_SIGMAS * by_chance))
+    return row | {
+        "bias": by_truth.bias.mean(),
+        "half_width": by_truth.half_width.mean(),
+        "weight": by_truth.weight.mean(),
+        "worst_truth": by_truth.coverage68.idxmin(),
+        "worst_coverage68": by_truth.coverage68.min(),
+        "too_narrow": too_narrow,
+    }
+
+
+def coverage_tables(scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Over all the truths, and for each."""
+    rows = [
+        {"model": model, "flavour": flavour, **_summary(own)}
+        for (model, flavour), own in scores.groupby(["model", "flavour"], sort=False)
+    ]
+    each = scores.groupby(["model", "flavour", "truth"], sort=False)
+    by_truth = each[[*SCORES, "half_width"]].mean().assign(realisations=each.size()).reset_index()
+    return {"foreign_truths": pd.DataFrame(rows), "foreign_truths_each": by_truth}
+
+
+def _percent(share: float, error: float) -> str:
+    return f"{share:.0%}" if np.isnan(error) else f"{100 * share:.0f} ± {error:.0%}"
+
+
+def in_words(tables: Mapping[str, pd.DataFrame]) -> list[str]:
+    """What the verdict says of the average's band."""
+    table = tables["foreign_truths"]
+    flavours = table[table.model == AVERAGE].set_index("flavour")
+    if flavours.empty:
+        return []
+    overall = flavours.loc[ALL]
+    weakest = flavours.coverage68.drop(ALL).idxmin()
+    count = tables["foreign_truths_each"].truth.nunique()
+    protons = "a proton" if count == 1 else f"{count} protons"
+    sentences = [
+        f"With {protons} that no averaged model made as the truth, the average's 68% band held it"
+        f" {_percent(overall.coverage68, overall.coverage68_err)} of the time, and its 95% band"
+        f" {_percent(overall.coverage95, overall.coverage95_err)}.",
+        f"The 68% band did worst for {overall.worst_truth} ({overall.worst_coverage68:.0%}), and"
+        f" among the flavours for {weakest} ({flavours.coverage68[weakest]:.0%}).",
+    ]
+    if overall.too_narrow:
+        sentences.append(
+            "Warning: the average covers too little, so its band understates the uncertainty."
+            " Average only over models with enough `freedom`, such as 0.6, and give the others"
+            " `weight: 0`."
+        )
+    elif narrow := list(flavours.index[flavours.too_narrow]):
+        sentences.append(
+            f"Caution: the band is too narrow for {', '.join(narrow)}, though not over all"
+            " flavours. Chance can do that to one; plant more protons with"
+            " `foreign_truths.lhapdf` to tell."
+        )
+    return sentences

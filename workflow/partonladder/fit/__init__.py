@@ -1,0 +1,1 @@
+"""The fit to the real data, its health, and its second opinion."""

@@ -1,0 +1,118 @@
+"""Merge a real fit's runs, and check the merger against a second opinion."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..closure.gate import Gate
+from ..closure.recheck import summarise
+from ..closure.two_stage import FIRST, settle
+from ..config import Health as Limits
+from ..inference.fit import Fit
+from ..inference.fitter import Fitter
+from ..inference.modes import Modes
+from ..inference.run import Run
+from ..inference.search import smallest_volume
+from .health import Figures, Health
+from .health_gates import detectable_bias, health_gates, pressed_walls
+from .opinion import Opinion
+from .opinion_gates import opinion_gates
+from .real_fit import Search, real_run
+from .second_opinion import second_opinion
+from .symmetry import Symmetries
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The real fit at one stage."""
+
+    merged: Fit
+    runs: int
+    opinion: Opinion
+    modes: Modes  # with any that the fit or the second opinion met
+    gates: list[Gate]
+
+
+def _enough_runs(
+    fitter: Fitter, limits: Limits, given: Sequence[Fit], steps: int, modes: Modes, prefix: str
+) -> list[Fit]:
+    """Until the error is within its budget. The weights of modes need all that are allowed."""
+    runs = list(given) or [real_run(fitter, 0, steps, modes, prefix)]
+    first = runs[0].run
+    is_shared = modes.share_weight(first.z, first.weights)
+    fewest = max(limits.runs, limits.most_runs) if is_shared else limits.runs
+    while len(runs) < fewest or (
+        len(runs) < limits.most_runs
+        and Run.merge([fit.run for fit in runs]).log_z_err > limits.error_budget
+    ):
+        runs.append(real_run(fitter, len(runs), steps, modes, prefix))
+    return runs
+
+
+def _check(
+    fitter: Fitter, limits: Limits, runs: Sequence[Fit], modes: Modes, prefix: str, work: int
+) -> Checked:
+    likelihood = fitter.likelihood()
+    prior = fitter.model.prior
+    run = Run.merge([fit.run for fit in runs])
+    rng = fitter.rng(f"{prefix}opinion-{len(runs)}")
+    opinion, modes = second_opinion(likelihood, modes, run, rng, work)
+
+    symmetries = Symmetries.find(likelihood, modes, rng)
+    run = replace(run, z=symmetries.spread(run.z, rng))
+    opinion = replace(opinion, z=symmetries.spread(opinion.z, rng))
+
+    summary = replace(summarise(likelihood, run), walls=pressed_walls(prior, run))
+    gates = opinion_gates(prior, run, opinion, modes)
+    gates += health_gates(summary, runs, limits.error_budget)
+    return Checked(fitter.describe(run, summary, runs[0].steps), len(runs), opinion, modes, gates)
+
+
+def check_up(
+    fitter: Fitter, limits: Limits, search: Search, runs: Sequence[Fit]
+) -> tuple[Health, Fit]:
+    """The verdict, and the merged fit of the stage that decided it.
+
+    The confirmation is a whole new fit. It does twice the work, since the certified steps were
+    chosen on pseudo-data, and it knows any mode that the first stage met.
+    """
+    steps = runs[0].steps
+    stages: dict[int, Checked] = {}
+
+    def test(stage: int) -> list[Gate]:
+        if stage == FIRST:
+            enough = _enough_runs(fitter, limits, runs, steps, search.modes, "")
+            stages[stage] = _check(fitter, limits, enough, search.modes, "", work=1)
+        else:
+            first = stages[FIRST]
+            prefix = f"confirm{first.runs}-"
+            enough = _enough_runs(fitter, limits, [], 2 * steps, first.modes, prefix)
+            stages[stage] = _check(fitter, limits, enough, first.modes, prefix, work=2)
+        return stages[stage].gates
+
+    outcome = settle(test)
+    checked = stages[outcome.stage]
+    fit = checked.merged
+    allowed = fit.diagnostics.prior_fraction
+    if fit.diagnostics.non_finite or allowed < 1:
+        log.warning(
+            "Warning: the likelihood is finite and allowed in %.1f%% of the prior; ln Z is for"
+            " that part, renormalised",
+            100 * allowed,
+        )
+    figures = Figures(
+        summary=fit.summary,
+        diagnostics=fit.diagnostics,
+        log_g=fit.log_g,
+        runs=checked.runs,
+        steps=fit.steps,
+        modes=len(checked.modes),
+        smallest_mode_volume=smallest_volume(search.draws, allowed),
+        detectable_bias=detectable_bias(outcome.gates, fit.diagnostics.live_points),
+        second_opinion=checked.opinion.method,
+        log_z_second_opinion=checked.opinion.log_z,
+        log_z_second_opinion_err=checked.opinion.log_z_err,
+    )
+    return Health(outcome, figures), fit

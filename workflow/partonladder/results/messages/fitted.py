@@ -1,0 +1,152 @@
+"""What was fitted, for the top of the page: the points, and the theory that met them."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ...config import Config, DatasetConfig, TheoryConfig
+from ...data.dataset import Dataset
+from ...report.observables import experiment
+from ...report.terms import Term
+from ...theory.layout import has_fk_tables
+from ...theory.providers import choice
+
+MOST_NAMED = 4
+SCHEMES = {
+    "massless": "Massless: charm and bottom count as light quarks above their thresholds",
+    "fonll": "FONLL: the masses of charm and bottom are kept in deep-inelastic scattering",
+}
+ERROR_SCALES = {
+    "none": "",
+    "overall": ", times a fitted factor",
+    "by_dataset": ", times a fitted factor for each dataset",
+}
+
+
+def counted(number: int, thing: str) -> str:
+    """Such as "1 point" or "3,258 points"."""
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = MOST_NAMED) -> str:
+    """The first few, and how many more there are."""
+    if len(names) <= most + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:most])} and {len(names) - most} more"
+
+
+def _data(datasets: Sequence[Dataset]) -> str:
+    points = sum(map(len, datasets))
+    sources = dict.fromkeys(experiment(dataset.observable) or dataset.name for dataset in datasets)
+    words = f"{counted(points, 'point')} in {counted(len(datasets), 'dataset')}"
+    words += f" ({listed(list(sources), 15)})"
+    hadronic = sum(len(dataset) for dataset in datasets if dataset.is_hadronic)
+    if 0 < hadronic < points:
+        words += f": {points - hadronic:,} from deep-inelastic scattering, and {hadronic:,}"
+    else:
+        words += ", all"
+    return f"{words} from {'hadron collisions' if hadronic else 'deep-inelastic scattering'}."
+
+
+def _reach(config: Config, datasets: Sequence[Dataset]) -> str:
+    q = np.sqrt(np.concatenate([dataset.q2 for dataset in datasets]))
+    words = f"Q runs from {q.min():.3g} to {q.max():.0f} GeV."
+    pairs = zip(config.datasets, datasets, strict=True)
+    deep_inelastic = [entry for entry, dataset in pairs if not dataset.is_hadronic]
+    if deep_inelastic:
+        words += f" Deep-inelastic points have {config.cuts}."
+    own = [entry.label for entry in deep_inelastic if config.cuts.of(entry) != config.cuts]
+    if own:
+        words += f" Cuts of their own, given under Provenance, apply to {listed(own)}."
+    if len(deep_inelastic) < len(datasets):
+        words += " Hadronic points have the cuts of NNPDF4.0."
+    return words
+
+
+def _source(entry: DatasetConfig, theory: TheoryConfig) -> str:
+    """Where a dataset's prediction comes from, and so its order."""
+    provider = choice.provider_for(entry, theory.folder)
+    factors = " with NNLO C-factors" if "QCD" in entry.cfac else ""
+    if provider is choice.BUILT_IN_DIS:
+        return f"{theory.order.upper()} structure functions"
+    if provider is choice.BUILT_IN_DRELL_YAN:
+        return "NLO Drell-Yan" + (factors or ", with an uncertainty for the missing NNLO")
+    if provider is choice.FK_FILES or has_fk_tables(entry, theory.folder):
+        own = "order, αs, heavy quarks and target mass"
+        return f"FK tables{factors}, whose own {own} replace those stated here"
+    return f"PineAPPL grids at their own order{factors}"
+
+
+def _order(config: Config, datasets: Sequence[Dataset], theory: TheoryConfig) -> str:
+    points: dict[str, int] = {}
+    for entry, dataset in zip(config.datasets, datasets, strict=True):
+        source = _source(entry, theory)
+        points[source] = points.get(source, 0) + len(dataset)
+    parts = [f"{counted(number, 'point')} from {source}" for source, number in points.items()]
+    return f"{theory.order.upper()} evolution from Q = {theory.q0:g} GeV; {'; '.join(parts)}"
+
+
+def _coupling(theory: TheoryConfig) -> str:
+    if walls := theory.alpha_s_range:
+        return f"Fitted between {walls[0]:g} and {walls[1]:g}, at {theory.alpha_s_scale:g} GeV"
+    return f"{theory.central_alpha_s:g} at {theory.alpha_s_scale:g} GeV"
+
+
+def _heavy_quarks(theory: TheoryConfig) -> str:
+    charm, bottom, _ = theory.masses
+    return f"{SCHEMES[theory.heavy_quarks]}, with pole masses of {charm:g} and {bottom:g} GeV"
+
+
+def _target_mass(theory: TheoryConfig) -> str:
+    return f"Corrected for, with {theory.target_mass:g} GeV" if theory.target_mass else "Neglected"
+
+
+def _corrections(theory: TheoryConfig) -> str:
+    fitted = ["higher twists"] if theory.higher_twist.nodes else []
+    fitted += ["a ratio of the deuteron to free nucleons"] if theory.deuteron.nodes else []
+    return " and ".join(fitted).capitalize() or "None: neither higher twists nor a deuteron ratio"
+
+
+def _uncertainties(theory: TheoryConfig) -> str:
+    words = "The datasets' own, with their correlations"
+    if theory.scale_variations:
+        words += ", plus missing higher orders from scale variations"
+    if theory.covariance:
+        words += ", plus a theory covariance from a file"
+    return words + ERROR_SCALES[theory.error_scale]
+
+
+def _by_model(config: Config, words: Callable[[TheoryConfig], str]) -> str:
+    """What most models have, and then the exceptions."""
+    models: dict[str, list[str]] = {}
+    for model in config.models:
+        models.setdefault(words(config.under(model.theory).theory), []).append(model.name)
+    usual, *exceptions = sorted(models, key=lambda statement: -len(models[statement]))
+    lines = [f"But for {listed(models[statement])}: {statement}." for statement in exceptions]
+    return "\n".join([f"{usual}.", *lines])
+
+
+def _models(config: Config) -> str:
+    averaged = sum(bool(model.weight) for model in config.models)
+    words = f"{counted(len(config.models), 'model')}, each a form for the PDFs with a prior."
+    theories = {config.under(model.theory).theory.model_dump_json() for model in config.models}
+    if len(theories) > 1:
+        words += f" They differ in their theory too, of which there are {len(theories)} variants."
+    if averaged < len(config.models):
+        words += f" They are ranked by their evidence, but only {averaged} may enter the average."
+    return words
+
+
+def what_was_fitted(config: Config, datasets: Sequence[Dataset]) -> list[Term]:
+    """`datasets` are after cuts."""
+    return [
+        Term("Data", _data(datasets)),
+        Term("Kinematics", _reach(config, datasets)),
+        Term("Order in QCD", _by_model(config, lambda theory: _order(config, datasets, theory))),
+        Term("αs", _by_model(config, _coupling)),
+        Term("Heavy quarks", _by_model(config, _heavy_quarks)),
+        Term("Target mass", _by_model(config, _target_mass)),
+        Term("Fitted corrections", _by_model(config, _corrections)),
+        Term("Uncertainties", _by_model(config, _uncertainties)),
+        Term("Models", _models(config)),
+    ]

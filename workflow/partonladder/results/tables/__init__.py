@@ -1,0 +1,1 @@
+"""The published tables. docs/outputs.md describes their columns."""

@@ -1,0 +1,20 @@
+"""Say how far planned data would shrink the bands, and how well they would tell models apart."""
+
+from job import Job, log
+from partonladder.files import write_text
+from partonladder.posterior.draws import Draws
+from partonladder.provenance.published import withdraw_archive
+from partonladder.ranking.ladder import Ladder
+from partonladder.results.text import as_csv
+from partonladder.studies.forecasting import Forecast
+
+with Job() as job:
+    ladder = Ladder.read(job.input("ladder"))
+    drawn = {name: Draws.read(job.input_of("draws", name)) for name in ladder.weights}
+    forecast = Forecast.of(job.config, ladder, drawn)
+    for warning in forecast.warnings:
+        log.warning("Warning: %s", warning)
+    write_text(job.output("bands"), as_csv(forecast.bands))
+    write_text(job.output("models"), as_csv(forecast.models))
+    forecast.write_for_refit(job.output("data"), job.config)
+    withdraw_archive(job.store)
