@@ -1,6 +1,4 @@
 # Deep-inelastic scattering from SLAC, BCDMS, NMC, HERA and CHORUS, with NNPDF4.0's cuts.
-theory: {heavy_quarks: fonll, sin2_theta_w: 0.23126}
-
 datasets:
   - {nnpdf: SLAC_NC_NOTFIXED_P_EM-F2, variant: legacy_dw, name: SLAC p}
   - {nnpdf: SLAC_NC_NOTFIXED_D_EM-F2, variant: legacy_dw, name: SLAC d}

@@ -1,6 +1,6 @@
 # 3,600 points, with NuTeV, the Tevatron and the LHC. `tables` must hold their grids and C-factors:
 # see docs/hadronic.md.
-theory: {heavy_quarks: fonll, sin2_theta_w: 0.23126, tables: tables}
+theory: {tables: tables}
 
 datasets:
   - {nnpdf: SLAC_NC_NOTFIXED_P_EM-F2, variant: legacy_dw, name: SLAC p}

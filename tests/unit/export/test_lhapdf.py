@@ -32,7 +32,7 @@ print(json.dumps([xf, [pdf.alphasQ(b) for b in q], pdf.set().description, pdf.xM
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     """The benchmark's set, and its evolution to points between the knots."""
-    settings, folder = Settings(), tmp_path_factory.mktemp("sets") / "toy"
+    settings, folder = Settings(max_flavours=6), tmp_path_factory.mktemp("sets") / "toy"
     evolution.start(settings, lhapdf.X_MIN, lhapdf.Q_MAX)
     asked = evolution.input_x()
     evolution.evolve(asked, benchmark_pdf(asked))

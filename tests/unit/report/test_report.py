@@ -63,7 +63,7 @@ def test_a_run_cites_only_what_it_used():
     text = cited(contents, models=[{"form": "herapdf"}, {"form": "mine.py:Mine"}])
     for used in ("HERAPDF2.0", "CT18, as a planted", "0709.1775", "0912.2276", "literature/285497"):
         assert used in text
-    for unused in ("MSHT", "Colibri", "MSTW", "FONLL", "PineAPPL", "Drell-Yan", "reduction"):
+    for unused in ("MSHT", "Colibri", "MSTW", "PineAPPL", "Drell-Yan", "reduction"):
         assert unused not in text
     everything = cited(contents, **yaml.safe_load((ROOT / "config/global.yaml").read_text()))
     for used in (
@@ -76,6 +76,7 @@ def test_a_run_cites_only_what_it_used():
     ):
         assert used in everything
     assert "Colibri" in cited(contents)
+    assert "FONLL" not in cited(contents, theory={"heavy_quarks": "massless"})
     assert "0912.2276" not in cited(contents, t0={"form": "none"})
 
 
@@ -98,7 +99,7 @@ def test_the_top_says_what_was_fitted():
         {"nnpdf": "SLAC_NC_NOTFIXED_P_EM-F2", "cuts": {"q2_min": 5}, "name": "F2"},
         {"nnpdf": "CDF_Z0_1P96TEV_ZRAP"},
     ]
-    theory = {"alpha_s": 0.114, "heavy_quarks": "fonll", "target_mass": 0}
+    theory = {"alpha_s": 0.114, "target_mass": 0}
     config = parse_config(default_config(datasets=entries, theory=theory))
     facts = what_was_fitted(config, [made_up.fixed_target(), made_up.w_and_z()])
     said = {fact.words: fact.meaning for fact in facts}
@@ -112,7 +113,7 @@ def test_the_top_says_what_was_fitted():
 
 
 def test_the_top_says_where_the_models_theories_differ():
-    own = {"order": "nlo", "alpha_s": [0.11, 0.12], "heavy_quarks": "fonll"}
+    own = {"order": "nlo", "alpha_s": [0.11, 0.12], "heavy_quarks": "massless"}
     models = [{"name": name, "form": "herapdf"} for name in "abc"]
     models[1]["theory"] = own
     entries = [{"nnpdf": "SLAC_NC_NOTFIXED_P_EM-F2"}]
@@ -120,7 +121,7 @@ def test_the_top_says_where_the_models_theories_differ():
     said = {fact.words: fact.meaning for fact in what_was_fitted(config, [made_up.fixed_target()])}
     assert said["αs"] == "0.118 at 91.2 GeV.\nBut for b: Fitted between 0.11 and 0.12, at 91.2 GeV."
     assert "But for b: NLO evolution from Q = 1.65 GeV; 30 points from NLO" in said["Order in QCD"]
-    assert "But for b: FONLL" in said["Heavy quarks"]
+    assert "But for b: Massless" in said["Heavy quarks"]
     assert "But" not in said["Target mass"]
     assert "2 variants" in said["Models"]
 

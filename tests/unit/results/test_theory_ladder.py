@@ -254,8 +254,8 @@ def test_the_nlo_tables_hold_two_orders_on_the_two_loop_evolution():
         theory = Theory.join([observable.as_fraction()])
         return theory.predict(benchmark_pdf(theory.x))
 
-    nlo = f2(order="nlo")
-    assert f2(order="nlo", heavy_quarks="fonll") == pytest.approx(nlo, rel=0.05)
+    nlo = f2(order="nlo", heavy_quarks="massless")
+    assert f2(order="nlo") == pytest.approx(nlo, rel=0.05)
     evolution.start(Settings(), 1e-3, 20, structure_functions=True, loops=2)
     evolution.evolve(evolution.input_x(), benchmark_pdf(evolution.input_x()))
     terms = structure_functions_by_order(x, q)[:, :, PHOTON, F2]

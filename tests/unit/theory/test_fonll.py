@@ -109,7 +109,6 @@ SETTINGS = Settings(
     alpha_s=0.08,
     masses=(1.5, 5.0, 172.5),
     target_mass=0,
-    heavy_quarks="fonll",
     sin2_theta_w=0.25,
 )
 AROUND_BOTTOM = [24.99, 25, 25.01]
@@ -177,18 +176,40 @@ def test_a_heavy_quarks_f2_is_nearly_its_density(tables, case, quark):
 
 def test_what_fonll_cannot_compute_is_refused():
     charm = [{"nnpdf": "HERA_NC_318GEV_EAVG_CHARM-SIGMARED"}]
-    check_providers(parse_config(default_config(datasets=charm, theory={"heavy_quarks": "FONLL"})))
-    with pytest.raises(InputError, match="set theory.heavy_quarks to fonll"):
-        check_providers(parse_config(default_config(datasets=charm)))
+    check_providers(parse_config(default_config(datasets=charm)))
+    for theory, message in [({"heavy_quarks": "massless"}, "to fonll"), ({"q0": 1.51}, "above")]:
+        with pytest.raises(InputError, match=message):
+            check_providers(parse_config(default_config(datasets=charm, theory=theory)))
     with pytest.raises(InputError, match="at least 1 GeV"):
-        parse_config(default_config(theory={"heavy_quarks": "fonll", "masses": [0.5, 5, 170]}))
+        parse_config(default_config(theory={"masses": [0.5, 5, 170]}))
     strong = Settings(q0=4, alpha_s=0.15)
-    check_coupling(replace(strong, masses=(1.0, 5, 170)))
+    check_coupling(replace(strong, masses=(1.0, 5, 170), heavy_quarks="massless"))
     with pytest.raises(InputError, match="more than 1 at the charm mass"):
-        check_coupling(replace(strong, masses=(1.0, 5, 170), heavy_quarks="fonll"))
+        check_coupling(replace(strong, masses=(1.0, 5, 170)))
     beyond_top = Points("mine", REACTIONS["reduced_bottom"], *np.array([[0.1], [4e4], [0.5]]))
-    with pytest.raises(InputError, match="mine has Q² from 40000"):
-        compute_observables([beyond_top], SETTINGS)
+    with pytest.raises(InputError, match="mine has Q² = 40000"):
+        compute_observables([beyond_top], replace(SETTINGS, max_flavours=6))
+
+
+def test_a_config_that_names_no_theory_has_fonll_the_effective_angle_and_five_flavours():
+    settings = Settings.of(parse_config(default_config()).theory)
+    assert settings == Settings()
+    assert settings == Settings(heavy_quarks="fonll", sin2_theta_w=0.23126, max_flavours=5)
+
+
+@pytest.mark.parametrize("q0", [1.2, 1.5])
+def test_from_an_input_of_three_flavours_charm_is_made_and_never_read(q0):
+    """The same proton, given at q0 and above the charm mass, has the same F2."""
+    x = np.array([0.01, 0.3])
+    points = [Points("F2", REACTIONS["f2_proton"], x, np.full(2, 9.0), 0 * x)]
+    above = replace(SETTINGS, alpha_s=0.118, order="nlo")
+    usual = theory_of(compute_observables(points, above))
+    low = theory_of(compute_observables(points, replace(above, q0=q0)))
+    with_charm = benchmark_pdf(low.x)
+    with_charm[FLAVOURS.index("c")] = with_charm[FLAVOURS.index("s")]
+    evolution.evolve(evolution.input_x(), benchmark_pdf(evolution.input_x()))
+    evolved = evolution.evolved(usual.x, np.array([above.q0]))[2:-2, :, 0]
+    assert low.predict(with_charm) == pytest.approx(usual.predict(evolved), rel=2e-4)
 
 
 def against_nnpdf(raw):
@@ -220,5 +241,6 @@ def test_the_global_config_reproduces_nnpdfs_predictions():
 
     # Without masses, and with the on-shell angle, each of these misses.
     controls = [d for d in raw["datasets"] if d["name"].endswith(("e+ 300", "e- 318", "nubar"))]
-    rms, _ = against_nnpdf(raw | {"datasets": controls, "theory": {}})
+    massless = {"heavy_quarks": "massless", "sin2_theta_w": 0.2226}
+    rms, _ = against_nnpdf(raw | {"datasets": controls, "theory": massless})
     assert rms.min() > 0.01

@@ -181,7 +181,7 @@ def test_the_central_scales_give_what_the_tables_give():
     names += ["HERA_CC_318GEV_EP-SIGMARED", "CHORUS_CC_NOTFIXED_PB_NB-SIGMARED"]
     names += ["DYE866_Z0_800GEV_DW_RATIO_PDXSECRATIO", "D0_Z0_1P96TEV_ZRAP"]
     entries = [{"nnpdf": name, "variant": "legacy"} for name in names]
-    config = parse_config(default_config(datasets=entries, theory={"heavy_quarks": "fonll"}))
+    config = parse_config(default_config(datasets=entries))
     datasets = load_datasets(config)
     theory = build_theory(config, datasets)
     varied = scale_covariance.varied_predictions(config, datasets, benchmark_pdf)
@@ -197,7 +197,7 @@ def test_fonlls_terms_are_filed_under_their_own_powers(name):
     points = Points("", REACTIONS[name], X[:3], np.full(3, 9.0), np.full(3, 0.5))
 
     def coefficients(alpha_s):
-        settings = Settings(q0=3.0, alpha_s=alpha_s, heavy_quarks="fonll")
+        settings = Settings(q0=3.0, alpha_s=alpha_s)
         grid = dis.Interpolation(0.5 * X[0])
         evolution.start(settings, grid.x[0], 4, structure_functions=True, exact=False)
         correction = dis.fonll_correction([points], grid, settings)
@@ -242,7 +242,7 @@ def test_a_fit_meets_the_shifts_of_its_t0_form():
 @pytest.mark.long
 def test_nnpdf40_has_the_documented_chi2(here, capsys):
     config = yaml.safe_load((ROOT / "config/global.yaml").read_text())
-    write_config(here, config | {"theory": config["theory"] | VARY})
+    write_config(here, config | {"theory": VARY})
     assert cli.main(["predict", str(reference("public/NNPDF40_nnlo_as_01180"))]) == 0
     assert "With the missing higher orders it is 1.093." in capsys.readouterr().out
     table = pd.read_csv("predictions/datasets.csv")

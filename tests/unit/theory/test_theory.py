@@ -19,6 +19,8 @@ from partonladder.theory.reactions import REACTIONS, find_reaction
 from partonladder.theory.settings import Settings
 from toys import benchmark_pdf, dataset, default_config, environment, reference
 
+ON_SHELL = 1 - (80.398 / 91.1876) ** 2  # sin²θ_W
+MASSLESS = Settings(heavy_quarks="massless", sin2_theta_w=ON_SHELL)
 # x, Q², y and the value from yadism: NNLO, ZM-VFNS, with target-mass
 # corrections, for `benchmark_pdf` evolved by hoppet.
 YADISM = {
@@ -100,7 +102,7 @@ def predictions():
     columns = {name: np.array(rows).T for name, rows in YADISM.items()}
     columns["f2_deuteron_over_proton"] = columns["f2_proton"]
     datasets = [dataset(x, q2, name, y) for name, (x, q2, y, _) in columns.items()]
-    return dict(zip(columns, predict(datasets, Settings()), strict=True))
+    return dict(zip(columns, predict(datasets, MASSLESS), strict=True))
 
 
 @pytest.mark.parametrize("observable", YADISM)
@@ -129,7 +131,7 @@ def test_f2_matches_the_reference(mass, suffix):
     table = pd.read_csv(reference("f2_toy.csv"))
     datasets = [dataset(table.x, table.q2, name) for name in ("f2_proton", "f2_deuteron")]
     expected = table[[f"f2p{suffix}", f"f2d{suffix}"]].to_numpy().T
-    assert np.array(predict(datasets, Settings(target_mass=mass))) == pytest.approx(
+    assert np.array(predict(datasets, replace(MASSLESS, target_mass=mass))) == pytest.approx(
         expected, rel=2e-4
     )
 
@@ -146,7 +148,8 @@ def test_the_nodes_resolve_the_priors_shapes(x_min, delta, eta):
 
 def test_positivity_constrains_each_structure_function_at_each_x():
     positivity = {"structure_functions": ["fl_proton", "f2_deuteron"], "x": [0.225], "q2": 12}
-    theory = positivity_theory(parse_config(default_config(positivity=positivity)))
+    config = default_config(positivity=positivity, theory={"heavy_quarks": "massless"})
+    theory = positivity_theory(parse_config(config))
     expected = [YADISM[name][1][3] for name in positivity["structure_functions"]]
     assert theory.predict(benchmark_pdf(theory.x)) == pytest.approx(expected, rel=5e-3)
 

@@ -15,12 +15,12 @@ from pydantic import (
 
 from ..names import folded
 from .section import Section, mistakes
-from .values import AnyCase, Fraction, Positive, Real
+from .values import AnyCase, Fraction, Positive, Real, Whole
 
 STANDARD = "standard"  # what tables call the config's own theory, unless `theories` names it
 ALL = "all"  # and the average over theories
-# One input scale and one folder serve every rung, and αs means the same in all of them.
-SHARED_KEYS = ("q0", "alpha_s_scale", "tables", "mix_evolutions")
+# One input scale and one folder serve every rung, and αs and the partons mean the same in all.
+SHARED_KEYS = ("q0", "alpha_s_scale", "max_flavours", "tables", "mix_evolutions")
 # How many numbers each kind of prior takes. The last two are its walls.
 BOUNDED_PRIORS = {"uniform": 2, "log_uniform": 2, "truncated_normal": 4}
 
@@ -74,8 +74,9 @@ class TheoryConfig(Section):
     alpha_s: Coupling = 0.118
     alpha_s_scale: Annotated[Real, Field(ge=1)] = 91.2
     masses: tuple[Positive, Positive, Positive] = (1.51, 4.92, 172.5)
-    heavy_quarks: Annotated[Literal["massless", "fonll"], AnyCase] = "massless"
-    sin2_theta_w: Annotated[Real, Field(ge=0.1, le=0.4)] | None = None
+    max_flavours: Annotated[Whole, Field(ge=5, le=6)] = 5
+    heavy_quarks: Annotated[Literal["massless", "fonll"], AnyCase] = "fonll"
+    sin2_theta_w: Annotated[Real, Field(ge=0.1, le=0.4)] = 0.23126  # the effective angle
     target_mass: Annotated[Real, Field(ge=0, le=2)] = 0.938
     covariance: str | None = None
     higher_twist: HigherTwist = HigherTwist()
@@ -121,5 +122,5 @@ class TheoryConfig(Section):
         if not self.masses[0] < self.masses[1] < self.masses[2] or self.q0 >= self.masses[1]:
             raise ValueError("masses must be [charm, bottom, top], with q0 below the bottom's")
         if self.heavy_quarks == "fonll" and self.masses[0] < 1:
-            raise ValueError("fonll evolves down to the charm mass, which must be at least 1 GeV")
+            raise ValueError("FONLL evolves down to the charm mass, which must be at least 1 GeV")
         return self

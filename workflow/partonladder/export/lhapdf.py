@@ -64,7 +64,7 @@ def q_blocks(*theories: Settings) -> list[np.ndarray]:
     A set that mixes theories has the thresholds of them all.
     """
     q0 = theories[0].q0
-    thresholds = {mass for settings in theories for mass in settings.masses if q0 < mass < Q_MAX}
+    thresholds = {mass for each in theories for mass in each.thresholds if q0 < mass < Q_MAX}
     edges = [q0, *sorted(thresholds), Q_MAX]
     return [_q_knots(low, high) for low, high in pairwise(edges)]
 
@@ -130,7 +130,7 @@ def _metadata(
         "Flavors": list(ALL_PIDS),
         "OrderQCD": settings.loops - 1,
         "FlavorScheme": "variable",
-        "NumFlavors": 6,
+        "NumFlavors": settings.max_flavours,
         "ErrorType": error_type,
         "XMin": X_MIN,
         "XMax": 1.0,

@@ -81,8 +81,7 @@ def _evolved(spline: Spline, settings: Settings, points: bytes) -> Evolved:
     responses[1, PARTONS.index("d"), at_q0] = spline.weights(x[at_q0])
     if above.any():
         responses[:, :, above] = _responses(spline, settings, x[above], q[above])
-    # Below its threshold, charm is no input of the evolution.
-    from_charm = at_q0 | (settings.q0 >= settings.masses[0])
+    from_charm = at_q0 | settings.has_charm_at_q0
     return Evolved(responses[0], responses[1], from_charm.astype(float))
 
 

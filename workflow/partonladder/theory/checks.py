@@ -125,7 +125,7 @@ def check_coupling(settings: Settings, scale_factor: float = 1.0) -> None:
     log_q2 = 2 * np.linspace(np.log(settings.alpha_s_scale), np.log(lowest), 500)
     step = float(log_q2[1] - log_q2[0])
     midpoints = log_q2[1:] - step / 2
-    active_flavours = 3 + np.searchsorted(2 * np.log(settings.masses), midpoints)
+    active_flavours = 3 + np.searchsorted(2 * np.log(settings.thresholds), midpoints)
     inverse = 4 * np.pi / settings.alpha_s
     for beta0, beta1, beta2 in beta_function(active_flavours).T.tolist():
         inverse += step * (beta0 + beta1 / inverse + beta2 / inverse**2)

@@ -37,20 +37,20 @@ def start(
     loops = loops or settings.loops
     # With margins, so that no point is interpolated at the very edge of hoppet's tables.
     y_max = np.ceil(np.log(1 / x_min) + 0.5)
-    lowest_q = settings.q0 * 0.999
+    lowest_q = settings.q0
     if structure_functions and settings.heavy_quarks == "fonll":
-        lowest_q = settings.masses[0] * 0.999  # where FONLL reads off the intrinsic charm
+        lowest_q = min(lowest_q, settings.masses[0])  # where FONLL reads off the intrinsic charm
     highest_q = max(q_max, 2 * settings.q0) * 1.1
     with quietly():
         # This call only ever switches on. The matching is quick, so it is always exact.
         hoppet.SetExactDGLAP(True, exact)
         if not exact:
             hoppet.SetSplittingNNLO(hoppet.nnlo_splitting_param)
-        hoppet.SetPoleMassVFN(*settings.masses)
+        hoppet.SetPoleMassVFN(*settings.thresholds)
         hoppet.StartExtended(
             y_max,
             Y_STEP,
-            lowest_q,
+            lowest_q * 0.999,
             highest_q,
             LN_LN_Q_STEP,
             loops,

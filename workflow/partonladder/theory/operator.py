@@ -1,7 +1,7 @@
 """The evolution as a matrix: from x·f at q0 on our nodes, to x·f at any x and scale."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,10 +10,9 @@ from .interpolation import Interpolation
 from .partons import FLAVOURS, PIDS
 from .settings import Settings
 
-# Cross sections at colliders are computed with five flavours, so top is never a parton here.
+# Cross sections at colliders are computed with five flavours, so top never takes part in one.
 HARD_PARTONS = ("bbar", *FLAVOURS, "b")
 HARD_PIDS = (-5, *PIDS, 5)
-UNREACHED_MASS = 1e9  # GeV
 # The first node lies this far below the smallest x, since hoppet interpolates across that x.
 X_MARGIN = 0.7
 
@@ -26,6 +25,7 @@ class Operator:
     alpha_s: float
     from_gluon: np.ndarray  # [hard parton, x, node]
     from_down: np.ndarray
+    quarks: str  # those that are partons at q0
 
     def matrix(self, at: np.ndarray | slice = slice(None)) -> np.ndarray:
         """[hard parton, x, flavour, node], which takes x·f at q0 to x·f at this scale.
@@ -33,7 +33,8 @@ class Operator:
         `at` chooses among the x.
         """
         columns = {"g": self.from_gluon[:, at]}
-        for quark in "dusc":
+        columns["c"] = columns["cbar"] = np.zeros_like(columns["g"])
+        for quark in self.quarks:
             renamed = {"d": quark, quark: "d", "dbar": f"{quark}bar", f"{quark}bar": "dbar"}
             order = [HARD_PARTONS.index(renamed.get(parton, parton)) for parton in HARD_PARTONS]
             columns[quark] = self.from_down[:, at][order]
@@ -44,13 +45,12 @@ class Operator:
 def operators(settings: Settings, places: Sequence[tuple[float, np.ndarray]]) -> list[Operator]:
     """One for each scale Q ≥ q0, in GeV, with its array of x. All have the same nodes.
 
-    Ask for all at once, since they share the cost of the evolution. Charm must be active at q0.
+    Ask for all at once, since they share the cost of the evolution.
     """
     x = np.concatenate([fractions for _, fractions in places])
     q = np.concatenate([np.full(len(fractions), scale) for scale, fractions in places])
     grid = Interpolation(X_MARGIN * x.min())
-    charm, bottom, _ = settings.masses
-    evolution.start(replace(settings, masses=(charm, bottom, UNREACHED_MASS)), grid.x[0], q.max())
+    evolution.start(settings, grid.x[0], q.max())
     hoppet_x = evolution.input_x()
     node_functions = grid(hoppet_x)
 
@@ -65,7 +65,8 @@ def operators(settings: Settings, places: Sequence[tuple[float, np.ndarray]]) ->
     couplings = evolution.alpha_s(np.array([scale for scale, _ in places], float))
     ends = np.cumsum([len(fractions) for _, fractions in places])
     parts = np.split(responses, ends[:-1], axis=2)
+    quarks = "dusc" if settings.has_charm_at_q0 else "dus"
     return [
-        Operator(grid.x, float(coupling), *part)
-        for coupling, part in zip(couplings, parts, strict=True)
+        Operator(grid.x, float(coupling), from_gluon, from_down, quarks)
+        for coupling, (from_gluon, from_down) in zip(couplings, parts, strict=True)
     ]

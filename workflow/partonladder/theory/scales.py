@@ -58,7 +58,7 @@ class Series:
         With a(Q) = a(μ) + β0 ln(μ²/Q²) a(μ)² + ..., the series is written in a(μ) and cut where it
         was cut before. The flavours are those at Q, as in the coefficient functions.
         """
-        beta = beta_function(3 + np.searchsorted(settings.masses, self.q, side="right"))
+        beta = beta_function(3 + np.searchsorted(settings.thresholds, self.q, side="right"))
         a = self.alpha_s / (4 * np.pi)
         values = []
         for factor in SCALE_FACTORS:

@@ -7,21 +7,33 @@ from ..config import TheoryConfig
 
 Z_MASS = 91.1876  # GeV
 W_MASS = 80.398
-ON_SHELL_SIN2_THETA_W = 1 - (W_MASS / Z_MASS) ** 2
+UNREACHED_MASS = 1e9  # GeV: the threshold of a quark that never becomes a parton
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Scales and pole masses in GeV. Four flavours are active at q0."""
+    """Scales and pole masses in GeV. At most four flavours are active at q0."""
 
     q0: float = 1.65  # where the PDFs are parametrized
     alpha_s: float = 0.118
     alpha_s_scale: float = 91.2  # where αs has that value
     masses: tuple[float, float, float] = (1.51, 4.92, 172.5)  # charm, bottom, top
     target_mass: float = 0.938  # 0 switches the target-mass corrections off
-    heavy_quarks: Literal["massless", "fonll"] = "massless"  # in DIS
-    sin2_theta_w: float = ON_SHELL_SIN2_THETA_W  # in the couplings of the Z
+    heavy_quarks: Literal["massless", "fonll"] = "fonll"  # in DIS
+    sin2_theta_w: float = 0.23126  # in the couplings of the Z, in DIS
     order: Literal["nlo", "nnlo"] = "nnlo"  # of the evolution, and of DIS
+    max_flavours: int = 5  # in the PDFs and in the running of αs
+
+    @property
+    def thresholds(self) -> tuple[float, float, float]:
+        """The scales from which charm, bottom and top are partons."""
+        charm, bottom, top = self.masses
+        return charm, bottom, top if self.max_flavours == 6 else UNREACHED_MASS
+
+    @property
+    def has_charm_at_q0(self) -> bool:
+        """From the charm mass itself, hoppet evolves three flavours and makes charm of them."""
+        return self.q0 > self.masses[0]
 
     @property
     def loops(self) -> int:
@@ -38,6 +50,7 @@ class Settings:
             masses=theory.masses,
             target_mass=theory.target_mass,
             heavy_quarks=theory.heavy_quarks,
-            sin2_theta_w=theory.sin2_theta_w or ON_SHELL_SIN2_THETA_W,
+            sin2_theta_w=theory.sin2_theta_w,
             order=theory.order,
+            max_flavours=theory.max_flavours,
         )

@@ -126,7 +126,10 @@ def _proton_table(points: Sequence[Points], settings: Settings) -> Table:
 
     is_charm = [part.reaction.quark == "charm" for part in points for _ in part.x]
     massless[is_charm] = charm_from_mean(massless[is_charm])
-    return Table(grid.x, massless + of_masses)
+    weights = massless + of_masses
+    if not settings.has_charm_at_q0:
+        weights[:, [FLAVOURS.index("c"), FLAVOURS.index("cbar")]] = 0
+    return Table(grid.x, weights)
 
 
 def compute_observables(points: Sequence[Points], settings: Settings) -> list[Observable]:

@@ -1,7 +1,7 @@
 """Each quark's share of the neutral-current F2 and FL, which is F = Σ coupling(q) F_q.
 
 hoppet gives the F_q themselves only at NLO. At NNLO those of charm and bottom are recovered from
-its sums, which holds below the top's mass.
+its sums, which holds as long as top is no parton.
 """
 
 import numpy as np

@@ -1,13 +1,12 @@
 """One PDF's Drell-Yan predictions, order by order in αs and at each factorisation scale."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from ... import evolution
 from ...interpolation import Interpolation
-from ...operator import UNREACHED_MASS, X_MARGIN
+from ...operator import X_MARGIN
 from ...scales import SCALE_FACTORS, Pdf, Series, Varied
 from ...settings import Settings
 from ..interface import Request
@@ -24,14 +23,13 @@ def _evolved(
 ) -> dict[float, np.ndarray]:
     """For each scale, x·f [hard parton, x, factorisation scale]."""
     grid = Interpolation(X_MARGIN * x.min())
-    five_flavours = replace(settings, masses=(*settings.masses[:2], UNREACHED_MASS))
     # Only differences are used, and the parametrized splitting functions are ample for those.
-    evolution.start(five_flavours, grid.x[0], scales.max(), exact=False)
+    evolution.start(settings, grid.x[0], scales.max(), exact=False)
     hoppet_x = evolution.input_x()
     at_q0 = pdf(grid.x) @ grid(hoppet_x)
     evolved = []
     for factor in SCALE_FACTORS:
-        evolution.set_input_scale(five_flavours, settings.q0, scale_factor=factor)
+        evolution.set_input_scale(settings, settings.q0, scale_factor=factor)
         evolution.evolve(hoppet_x, at_q0)
         evolved.append(evolution.evolved(x, scales)[1:-1] * (x < 1)[:, None])
     return dict(zip(scales.tolist(), np.transpose(evolved, (3, 1, 2, 0)), strict=True))

@@ -1,0 +1,54 @@
+"""theory.max_flavours is one scheme for the coupling, the draws and the tables."""
+
+import numpy as np
+import pytest
+from scipy.integrate import solve_ivp
+
+from partonladder.config import TheoryConfig, parse_config
+from partonladder.errors import InputError
+from partonladder.posterior.pdf import Pdf
+from partonladder.posterior.pdf_warnings import silenced
+from partonladder.theory.operator import HARD_PARTONS, operators
+from partonladder.theory.settings import Settings
+from posteriors import posterior, varied_pdf
+from toys import default_config
+
+Q = 3000.0  # GeV
+
+
+def two_loop_coupling(alpha_s, start, end, flavours):
+    def slope(_, a):
+        return -(11 - 2 / 3 * flavours) * a**2 - (102 - 38 / 3 * flavours) * a**3
+
+    span = 2 * np.log([start, end])
+    return 4 * np.pi * solve_ivp(slope, span, [alpha_s / (4 * np.pi)], rtol=1e-9, atol=0).y[0, -1]
+
+
+@pytest.mark.parametrize(("keys", "flavours"), [({}, 5), ({"max_flavours": 6}, 6)])
+def test_grids_and_draws_evolve_with_the_same_flavours(keys, flavours):
+    theory = TheoryConfig(order="nlo", **keys)
+    x = np.array([0.05, 0.3])
+    (for_grids,) = operators(Settings.of(theory), [(Q, x)])
+    at_top = two_loop_coupling(0.118, 91.2, 172.5, 5)
+    expected = two_loop_coupling(at_top, 172.5, Q, flavours)
+    assert for_grids.alpha_s == pytest.approx(expected, rel=1e-5)
+
+    with silenced():
+        pdf = Pdf.of(posterior(theory=theory.model_dump(mode="json")))
+        gluon, top = (pdf.xf(parton, x, Q)[0] for parton in "gt")
+    by_grids = np.tensordot(for_grids.matrix(), varied_pdf(for_grids.nodes)[0], 2)
+    assert gluon == pytest.approx(by_grids[HARD_PARTONS.index("g")], rel=1e-3)
+    assert (top > 0).tolist() == [flavours == 6] * 2
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"theory": {"max_flavours": 4}}, "theory.max_flavours"),
+        ({"theory": {"max_flavours": 7}}, "theory.max_flavours"),
+        ({"theories": {"six": {"max_flavours": 6}}}, "every model has the same max_flavours"),
+    ],
+)
+def test_a_ladder_has_five_or_six_flavours_throughout(changes, message):
+    with pytest.raises(InputError, match=message):
+        parse_config(default_config(**changes))
