@@ -10,10 +10,17 @@ min_version("9.0")
 ROOT = Path(str(workflow.current_basedir)).resolve()
 sys.path.insert(0, str(ROOT / "workflow"))
 
-from partonladder.commands.startup import checked_config_file, lift_default_rate_limit
+from partonladder.commands.startup import (
+    checked_config_file,
+    lift_default_rate_limit,
+    reread_config,
+)
 
 
 configfile: checked_config_file(workflow.configfiles)
+
+
+reread_config(workflow)
 
 
 include: "workflow/rules/common.smk"

@@ -24,4 +24,5 @@ dependencies:
       - pineappl==1.5.0
       - pydantic==2.14.4
       - PyYAML==6.0.5
+      - ruamel.yaml==0.19.1
       - scipy==1.17.1

@@ -38,7 +38,7 @@ def launch(words: Sequence[str]) -> int:
 
 def _launch(flags: Flags) -> int:
     # Snakemake would name neither the file nor the line of a mistake.
-    read_files(map(Path, flags.values.configfile or ()))
+    read_files(map(Path, flags.values.configfile or ()), flags.values.config or ())
     # Jobs look for `python` on the path.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     folder = Path(flags.values.directory or ".")

@@ -41,8 +41,20 @@ def checked_config_file(others: Sequence[str | Path]) -> Path:
     return base_config()
 
 
+def reread_config(workflow: Any) -> None:
+    """Replace Snakemake's reading, whose merge would keep a base's t0 set beside a new t0 form."""
+    if workflow.modifier.skip_configfile:  # as a module, we are handed a config
+        return
+    given = workflow.config_settings
+    base = [] if given.replace_workflow_config and given.overwrite_config else [base_config()]
+    with without_traceback():
+        settings = read_files([*base, *given.configfiles], given.config_args)
+    workflow.config.clear()
+    workflow.config.update(settings)
+
+
 def read_config(files: Sequence[Path] = ()) -> Config:
-    """The config as Snakemake builds it."""
+    """The config as a run meets it."""
     return parse_config(read_files([base_config(), *files]))
 
 

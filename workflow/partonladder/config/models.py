@@ -1,7 +1,8 @@
 """The keys of `models` and `t0`."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -9,6 +10,7 @@ from pydantic import (
     Field,
     ValidationInfo,
     field_validator,
+    model_validator,
 )
 
 from ..names import tidy
@@ -16,6 +18,8 @@ from . import values
 from .section import Section
 from .theory import in_words
 from .values import FormName, Name, Real, Tidy, Whole
+
+MOST_MODELS = 200
 
 
 class Correlation(Section):
@@ -42,12 +46,25 @@ class FormConfig(Section):
         own = ".py:" in info.data.get("form", "")
         return values.tidy_keys(options) if own else values.shipped_options(options)
 
+    @model_validator(mode="after")
+    def _one_order(self) -> Self:
+        if self.order is not None and self.options.get("order", self.order) != self.order:
+            raise ValueError("`order` and `options.order` differ. Give one of them")
+        return self
+
 
 class T0(FormConfig):
     """Where the t0 prediction comes from: an LHAPDF set if one is named, or else this form."""
 
     form: FormName = "herapdf"
     lhapdf: str | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        unused = self.model_dump(exclude_defaults=True, exclude={"lhapdf"})
+        if self.lhapdf and unused:
+            raise ValueError(f"give either `lhapdf` or `{next(iter(unused))}`, but not both")
+        return self
 
     @property
     def from_a_form(self) -> bool:
@@ -71,32 +88,46 @@ class ModelConfig(FormConfig):
         return self.theory if isinstance(self.theory, str) else in_words(self.theory or {})
 
 
-def _one_per_theory(models: list[Any], theories: Mapping[str, Any]) -> list[Any]:
-    """A list of theories' names stands for one model each, and no `theory` for all of them."""
-    expanded = []
-    for model in models:
-        names = model.get("theory") if isinstance(model, Mapping) else {}
-        if names is None:
-            names = list(theories)
-        if names and isinstance(names, list) and all(isinstance(name, str) for name in names):
-            stem = tidy(str(model["name"]))
-            expanded += [{**model, "name": f"{stem}_{tidy(n)}", "theory": n} for n in names]
-        else:
-            expanded.append(model)
-    return expanded
+def _one_per_order(given: Any) -> Iterator[Any]:
+    """A missing name is the form's."""
+    if not isinstance(given, Mapping):
+        yield given
+        return
+    form = values.form_name(str(given.get("form", "model")))
+    model = {"name": form.rpartition(":")[2], **given}
+    if isinstance(orders := model.get("order"), list) and orders:
+        stem = tidy(str(model["name"]))
+        yield from (model | {"name": f"{stem}_order{n}", "order": n} for n in orders)
+    else:
+        yield model
+
+
+def _one_per_theory(model: Any, theories: Mapping[str, Any]) -> Iterator[Any]:
+    """No `theory` stands for all of them."""
+    names = model.get("theory") if isinstance(model, Mapping) else {}
+    if names is None:
+        names = list(theories)
+    if names and isinstance(names, list) and all(isinstance(name, str) for name in names):
+        stem = tidy(str(model["name"]))
+        yield from ({**model, "name": f"{stem}_{tidy(n)}", "theory": n} for n in names)
+    else:
+        yield model
 
 
 def expand_lists(models: Any, info: ValidationInfo) -> Any:
-    """A list of orders or of theories stands for one model each. A missing name is the form's."""
-    expanded = []
-    for given in models if isinstance(models, list) else ():
-        model = given
-        if isinstance(given, Mapping):
-            form = values.form_name(str(given.get("form", "model")))
-            model = {"name": form.rpartition(":")[2], **given}
-            if isinstance(orders := model.get("order"), list) and orders:
-                stem = tidy(str(model["name"]))
-                expanded += [model | {"name": f"{stem}_order{n}", "order": n} for n in orders]
-                continue
-        expanded.append(model)
-    return _one_per_theory(expanded, info.data.get("theories", {})) or models
+    """A list of orders or of theories stands for one model each."""
+    if not isinstance(models, list):
+        return models
+    theories = info.data.get("theories", {})
+    every_model = (
+        model
+        for given in models
+        for of_one_order in _one_per_order(given)
+        for model in _one_per_theory(of_one_order, theories)
+    )
+    expanded = list(islice(every_model, MOST_MODELS + 1))
+    if len(expanded) > MOST_MODELS:
+        raise ValueError(
+            f"counting each order and theory, there are more than the limit of {MOST_MODELS}"
+        )
+    return expanded

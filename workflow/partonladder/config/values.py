@@ -1,7 +1,7 @@
 """The kinds of value that a config holds, and the one spelling that each is brought to."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from numbers import Number
 from typing import Annotated, Any
 
@@ -9,30 +9,38 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from ..errors import InputError
 from ..names import folded, tidy
+from .text import DEEPEST
 
-DEEPEST = 30
+MOST_VALUES = 100_000  # a correlation matrix of the largest model has 90,000
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # a null, or half of a surrogate pair
 # The shipped forms' options whose values are built-in names.
 NAMING_OPTIONS = ("flavours", "sum_rules")
 
 
-def check_plain(value: Any, where: str = "", depth: int = 0) -> None:
-    """Refuse what YAML can hold, but a key, a path or the manifest cannot."""
+def _parts(value: Any, where: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """Every key and value in it, with its place."""
     if depth > DEEPEST:
         raise InputError(f"{where[:60]}: it contains itself, or is nested too deeply")
+    yield where or "config", value
     if isinstance(value, Mapping):
         for key, item in value.items():
-            check_plain(key, where, depth + 1)
-            check_plain(item, f"{where}.{key}".lstrip("."), depth + 1)
+            yield from _parts(key, where, depth + 1)
+            yield from _parts(item, f"{where}.{key}".lstrip("."), depth + 1)
     elif isinstance(value, list | tuple):
         for i, item in enumerate(value):
-            check_plain(item, f"{where}[{i}]", depth + 1)
-    elif isinstance(value, str):
-        if re.search("[\0\ud800-\udfff]", value):  # a null, or half of a surrogate pair
-            raise InputError(f"{where or 'config'}: {value!r} holds a character that is not text")
-    elif not (value is None or isinstance(value, Number)):
-        raise InputError(
-            f"{where or 'config'}: YAML reads {value} as a {type(value).__name__}. Put it in quotes"
-        )
+            yield from _parts(item, f"{where}[{i}]", depth + 1)
+
+
+def check_plain(settings: Any) -> None:
+    """Refuse what YAML or Python can hold, but a key, a path or the manifest cannot."""
+    for count, (where, value) in enumerate(_parts(settings), 1):
+        if count > MOST_VALUES:
+            raise InputError(f"{where[:60]}: the config passes the limit of {MOST_VALUES:,} values")
+        if isinstance(value, str) and NOT_TEXT.search(value):
+            raise InputError(f"{where}: {value!r} holds a character that is not text")
+        if not isinstance(value, Mapping | list | tuple | str | Number | None):
+            kind = type(value).__name__
+            raise InputError(f"{where}: YAML reads {value} as a {kind}. Put it in quotes")
 
 
 def _no_flag(value: Any) -> Any:

@@ -13,7 +13,7 @@ from pydantic import (
 from ..errors import InputError, unknown
 from . import values
 from .datasets import Cuts, DatasetConfig
-from .models import T0, ModelConfig, expand_lists
+from .models import MOST_MODELS, T0, ModelConfig, expand_lists
 from .section import Section, mistakes
 from .steps import (
     Bands,
@@ -34,10 +34,12 @@ class Config(Section):
 
     seed: Whole = 1
     datasets: Annotated[list[DatasetConfig], Field(min_length=1, max_length=200)]
-    theories: Annotated[dict[Name, dict[str, Any] | None], BeforeValidator(values.tidy_keys)] = {}
-    models: Annotated[
-        list[ModelConfig], BeforeValidator(expand_lists), Field(min_length=1, max_length=200)
-    ]
+    theories: Annotated[
+        dict[Name, dict[str, Any] | None],
+        Field(max_length=MOST_MODELS),
+        BeforeValidator(values.tidy_keys),
+    ] = {}
+    models: Annotated[list[ModelConfig], BeforeValidator(expand_lists), Field(min_length=1)]
     families: Annotated[dict[str, Positive], BeforeValidator(values.tidy_keys)] = {}
     cuts: Cuts = Cuts()
     theory: TheoryConfig = TheoryConfig()
