@@ -40,7 +40,7 @@ def calls(_):
             covariance=10 * d.covariance,
             independent=wide * d.independent,
             shifts=wide * d.shifts,
-            sources=[f"{i}{name}" for name in d.sources],
+            sources=[f"{name} {i}" for name in d.sources],
         )
         for i in range(10)
         for d in problem.datasets

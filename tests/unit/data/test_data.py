@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,7 +8,6 @@ from partonladder.data.covariance import Covariance
 from partonladder.data.dataset import MOST_POINTS, read_datasets, write_datasets
 from partonladder.data.load import load_datasets
 from partonladder.data.nnpdf import load_nnpdf
-from partonladder.data.nnpdf_files import parse_uncertainties
 from partonladder.data.table import load_table
 from partonladder.errors import InputError
 from toys import dataset, default_config
@@ -46,21 +44,6 @@ def test_a_datasets_own_cuts_replace_the_configs(here):
     assert kept({"w2_min": 4}) == [6, 9, 20]
     with pytest.raises(InputError, match="q2min"):
         kept({"q2min": 8})
-
-
-@given(
-    st.lists(st.tuples(st.floats(), st.integers(-9, 9) | st.none()), min_size=1, max_size=4),
-    st.sampled_from([False, None]),
-    st.booleans(),
-)
-def test_uncertainties_are_read_as_yaml_means_them(rows, flow_style, sort_keys):
-    definitions = {"a_1": {"type": "UNCORR"}, "sys-2": {"type": "CORR"}}
-    bins = [dict(zip(definitions, row, strict=True)) for row in rows]
-    file = {"definitions": definitions, "bins": bins}
-    text = yaml.safe_dump(file, default_flow_style=flow_style, sort_keys=sort_keys)
-    defined, sizes = parse_uncertainties(text)
-    assert defined == list(definitions.values())
-    np.testing.assert_array_equal(sizes, np.array(rows, float))
 
 
 @given(st.integers(0, 1000), st.booleans())

@@ -143,7 +143,7 @@ def test_one_label_is_one_source_across_tables_and_a_row_may_lack_it(here):
     config = config_of(CSV, second, errors={"*": "add", "error_2": "ignore"})
     (dataset,) = load_datasets(config)
     assert review(config, [dataset])[0].endswith("half of that: sys,norm.")
-    assert dataset.sources == ["mine:add_error_1", "mine:add_sys,norm"]
+    assert dataset.sources == ["own:add_error_1", "own:add_sys,norm"]
     assert pytest.approx(np.array([[0, 0, 0, 1], [6, -3, 10, 0]]) / 1000) == dataset.shifts.T
 
 

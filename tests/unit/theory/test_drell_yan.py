@@ -227,7 +227,7 @@ def test_nnpdf40_gives_what_nnpdfs_grids_give(here, column, cfac):
 
     expected = pd.read_csv(reference("tables/points.csv"))
     points = pd.read_csv("predictions/points.csv").merge(expected, on=["dataset", "index"])
-    assert len(points) == 245
+    assert len(points) == 244
     deviation = points.theory / points[column] - 1
     rms = (deviation**2).groupby(points.dataset).mean() ** 0.5
     assert (deviation**2).mean() ** 0.5 < 0.01

@@ -8,6 +8,10 @@ from . import values
 from .section import Section
 from .values import AnyCase, Name, Real, Texts, Tidy
 
+# In GeV². Below it, FONLL lacks mass corrections that matter once charm is fitted, so NNPDF cuts
+# these datasets there (arXiv:2109.02653).
+HIGHER_Q2_MIN = {"HERA_NC_318GEV_EAVG_CHARM-SIGMARED": 8.0}
+
 
 class DatasetCuts(Section):
     """One dataset's own cuts. Each that is given replaces the config's."""
@@ -85,7 +89,8 @@ class Cuts(Section):
 
     def of(self, dataset: DatasetConfig) -> Self:
         """These cuts, but for those that the dataset has of its own."""
-        return self.model_copy(update=dataset.cuts.model_dump(exclude_none=True))
+        usual = {"q2_min": max(self.q2_min, HIGHER_Q2_MIN.get(dataset.nnpdf or "", 0.0))}
+        return self.model_copy(update=usual | dataset.cuts.model_dump(exclude_none=True))
 
     def __str__(self) -> str:
         return f"Q² > {self.q2_min:g} GeV², Q²(1-x)/x > {self.w2_min:g} GeV²"

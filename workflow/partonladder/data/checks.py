@@ -7,7 +7,7 @@ import numpy as np
 from ..config import DatasetConfig
 from ..errors import InputError
 from .covariance import Covariance
-from .dataset import MOST_POINTS, Dataset
+from .dataset import MOST_POINTS, OWN, Dataset
 from .repeats import refuse_repeated_data
 
 # As a fraction of the value, at the median point. In nnpdf-data's sound datasets no source is
@@ -22,7 +22,7 @@ def _named_uncertainties(dataset: Dataset) -> dict[str, np.ndarray]:
         variances = np.abs(np.diag(dataset.covariance))
         sizes["the uncertainty in the covariance file"] = np.sqrt(variances)
     for source, shifts in zip(dataset.sources, dataset.shifts.T, strict=True):
-        label = source.removeprefix(f"{dataset.name}:")
+        label = source.removeprefix(OWN)
         # nnpdf-data's sources that only one dataset has are numbered from 0.
         name = f"number {int(label) + 1}" if label.isdigit() else label
         sizes[f"the correlated uncertainty {name}"] = shifts

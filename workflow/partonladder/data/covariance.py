@@ -1,15 +1,16 @@
 """The covariance as a block-diagonal matrix plus correlated sources, and its whitening."""
 
-from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag, solve_triangular
 from scipy.linalg.lapack import dpotrf
 
-from .dataset import Dataset
+from .dataset import OWN, Dataset
 from .singular import (
+    is_singular,
     last_digit,
     point_names,
     refuse_exact_points,
@@ -22,7 +23,7 @@ from .singular import (
 class Block(NamedTuple):
     """A square block on the diagonal of a matrix. A diagonal block is kept as a vector."""
 
-    rows: slice
+    rows: np.ndarray  # the indices of its points
     entries: np.ndarray
 
     @property
@@ -58,47 +59,94 @@ class Block(NamedTuple):
         return solve_triangular(self.entries, part, lower=True, check_finite=False)
 
 
-def _rows_of(datasets: Sequence[Dataset]) -> list[slice]:
-    ends = np.cumsum([len(dataset) for dataset in datasets]).tolist()
-    return [slice(end - len(dataset), end) for dataset, end in zip(datasets, ends, strict=True)]
+def _rows_of(datasets: Sequence[Dataset]) -> list[np.ndarray]:
+    ends = np.cumsum([len(dataset) for dataset in datasets])
+    return np.split(np.arange(ends[-1]), ends[:-1])
 
 
 def _correlated_sources(
     datasets: Sequence[Dataset], scale: np.ndarray
-) -> tuple[list[str], np.ndarray]:
-    """The sources' names, and S [point, source]: each point's shift under each source."""
-    names = list(dict.fromkeys(name for dataset in datasets for name in dataset.sources))
-    column = {name: i for i, name in enumerate(names)}
-    sources = np.zeros((len(scale), len(names)))
-    for dataset, rows in zip(datasets, _rows_of(datasets), strict=True):
+) -> tuple[np.ndarray, np.ndarray]:
+    """S [point, source], each point's shift under each source, and who has it [dataset, source]."""
+    identities = [
+        [(place if name.startswith(OWN) else None, name) for name in dataset.sources]
+        for place, dataset in enumerate(datasets)
+    ]
+    column = {source: i for i, source in enumerate(dict.fromkeys(chain(*identities)))}
+    sources = np.zeros((len(scale), len(column)))
+    has_source = np.zeros((len(datasets), len(column)), bool)
+    for place, (dataset, rows) in enumerate(zip(datasets, _rows_of(datasets), strict=True)):
+        columns = np.array([column[source] for source in identities[place]], int)
         shifts = dataset.shifts * np.where(dataset.multiplicative, scale[rows, None], 1)
-        # Added, since one dataset may list a source twice.
-        np.add.at(sources[rows].T, [column[name] for name in dataset.sources], shifts.T)
-    return names, sources
+        np.add.at(sources, np.ix_(rows, columns), shifts)  # one dataset may list a source twice
+        has_source[place, columns] = True
+    return sources, has_source
+
+
+def _own_block(dataset: Dataset, rows: np.ndarray, scale: np.ndarray) -> Block:
+    if dataset.covariance.size:
+        return Block(rows, dataset.covariance)
+    additive, multiplicative = dataset.independent.T
+    return Block(rows, additive**2 + (multiplicative * scale[rows]) ** 2)
+
+
+def _joined(blocks: Sequence[Block], sources: np.ndarray) -> Block:
+    """One block for the points of these, with what these sources [point, source] add to them."""
+    rows = np.concatenate([block.rows for block in blocks])
+    entries = block_diag(*(block.dense() for block in blocks)) + sources[rows] @ sources[rows].T
+    return Block(rows, entries)
 
 
 def _split(datasets: Sequence[Dataset], scale: np.ndarray) -> tuple[list[Block], np.ndarray]:
-    """B, with one block for each dataset, and S, such that C = B + S Sᵀ."""
-    names, sources = _correlated_sources(datasets, scale)
-    datasets_with = Counter(name for dataset in datasets for name in set(dataset.sources))
+    """B and S such that C = B + S Sᵀ. B has a block for each dataset, and must have an inverse.
+
+    So where a point has only correlated uncertainties, the sources that no other dataset has move
+    into its block. If those are not enough, so do the rest of its dataset's sources, and the block
+    then spans every dataset that has one of them.
+    """
+    sources, has_source = _correlated_sources(datasets, scale)
     blocks = []
-    for dataset, rows in zip(datasets, _rows_of(datasets), strict=True):
-        if dataset.covariance.size:
-            blocks.append(Block(rows, dataset.covariance))
-            continue
-        additive, multiplicative = dataset.independent.T
-        variance = additive**2 + (multiplicative * scale[rows]) ** 2
-        if variance.all():
-            blocks.append(Block(rows, variance))
-            continue
-        # Some point has only correlated uncertainties. B must have an inverse, so the sources
-        # that no other dataset has move into it.
-        own = np.array(
-            [name in dataset.sources and datasets_with[name] == 1 for name in names], bool
-        )
-        blocks.append(Block(rows, np.diag(variance) + sources[rows, own] @ sources[rows, own].T))
-        sources[rows, own] = 0
+    spanned = np.zeros(sources.shape[1], bool)  # [source]
+    for dataset, rows, its in zip(datasets, _rows_of(datasets), has_source, strict=True):
+        block = _own_block(dataset, rows, scale)
+        if block.is_diagonal and not block.entries.all():
+            own = its & (has_source.sum(axis=0) == 1)
+            block = _joined([block], sources[:, own])
+            sources[:, own] = 0
+            if is_singular(block.entries):
+                spanned |= its & ~own
+        blocks.append(block)
+    if not spanned.any():
+        return blocks, sources
+
+    from scipy.sparse.csgraph import connected_components  # slow to import
+
+    count, group_of = connected_components(has_source[:, spanned] @ has_source[:, spanned].T)
+    groups = [[blocks[i] for i in np.flatnonzero(group_of == group)] for group in range(count)]
+    blocks = [_joined(group, sources[:, spanned]) if group[1:] else group[0] for group in groups]
+    sources[:, spanned] = 0
     return blocks, sources
+
+
+def _by_point(blocks: Sequence[Block], parts: Sequence[np.ndarray]) -> np.ndarray:
+    """The blocks' parts of an array, put together in the order of the points."""
+    stacked = np.concatenate(parts)
+    ordered = np.empty_like(stacked)
+    ordered[np.concatenate([block.rows for block in blocks])] = stacked
+    return ordered
+
+
+def _refuse_singular_blocks(
+    datasets: Sequence[Dataset], blocks: Sequence[Block], rounding: np.ndarray, subject: str
+) -> None:
+    place_of = np.repeat(np.arange(len(datasets)), [len(dataset) for dataset in datasets])
+    for block in blocks:
+        if not block.is_diagonal:
+            members = [datasets[place] for place in np.unique(place_of[block.rows])]
+            names = " and ".join(dataset.name for dataset in members)
+            refuse_singular(
+                block.entries, rounding[block.rows], point_names(members), f"{subject} of {names}"
+            )
 
 
 class Covariance:
@@ -130,26 +178,22 @@ class Covariance:
             np.divide(t0, value, out=scale, where=value != 0)
 
         blocks, self.sources = _split(datasets, scale)
-        self.independent = np.concatenate([block.diagonal() for block in blocks])
+        self.independent = _by_point(blocks, [block.diagonal() for block in blocks])
         rounding = np.zeros(len(value))  # of the variances that were read from files
-        for dataset, block in zip(datasets, blocks, strict=True):
+        for dataset, rows in zip(datasets, _rows_of(datasets), strict=True):
             if dataset.covariance.size:
-                rounding[block.rows] = last_digit(block.diagonal())
-            if not block.is_diagonal:
-                refuse_singular(
-                    block.entries,
-                    rounding[block.rows],
-                    dataset.point_names(),
-                    f"{subject} of {dataset.name}",
-                )
+                rounding[rows] = last_digit(np.diag(dataset.covariance))
+        _refuse_singular_blocks(datasets, blocks, rounding, subject)
 
         if extra is not None:
             total_sigma = np.sqrt(self.sigma**2 + np.abs(np.diag(extra)))
             refuse_negative(extra, total_sigma, points)
-            total = block_diag(*(block.dense() for block in blocks)) + extra
+            total = np.array(extra, float)
+            for block in blocks:
+                total[np.ix_(block.rows, block.rows)] += block.dense()
             rounding += last_digit(np.diag(extra))
             refuse_singular(total, rounding, points, f"{subject} plus the theory covariance")
-            blocks = [Block(slice(None), total)]
+            blocks = [Block(np.arange(len(value)), total)]
             self.independent = np.diag(total).copy()
         refuse_exact_points(value, self.independent, self.sources, points, subject)
 
@@ -160,7 +204,7 @@ class Covariance:
 
     def _in_units_of_b(self, array: np.ndarray) -> np.ndarray:
         """L⁻¹ · array."""
-        return np.concatenate([factor.solve(array) for factor in self._factors])
+        return _by_point(self._factors, [factor.solve(array) for factor in self._factors])
 
     def whiten(self, array: np.ndarray) -> np.ndarray:
         """W · array, where WᵀW = C⁻¹, so that χ² = |W r|². The first axis runs over points.
@@ -176,13 +220,13 @@ class Covariance:
         """W⁻¹ · vector."""
         along_directions = self._directions.T @ vector
         stretched = vector + self._directions @ ((self._stretch - 1) * along_directions)
-        return np.concatenate([factor.times(stretched) for factor in self._factors])
+        return _by_point(self._factors, [factor.times(stretched) for factor in self._factors])
 
     def noise(self, rng: np.random.Generator) -> np.ndarray:
         """One draw, built from the sources themselves so that closure tests `whiten`."""
         of_points = rng.standard_normal(len(self.sources))
         of_sources = rng.standard_normal(self.sources.shape[1])
-        independent = np.concatenate([factor.times(of_points) for factor in self._factors])
+        independent = _by_point(self._factors, [each.times(of_points) for each in self._factors])
         return np.asarray(independent + self.sources @ of_sources)
 
     def shift(self, residual: np.ndarray) -> np.ndarray:

@@ -12,13 +12,17 @@ from ..files import read_arrays, write_arrays
 MOST_POINTS = 20_000
 # A lepton's or a jet's rapidity overstates that of the whole final state, and could give x > 1.
 LARGEST_PROBED_X = 0.75
+# How the name of a source starts that only its own dataset has. It is not the dataset's name,
+# which is the user's label and must reach no result.
+OWN = "own:"
 
 
 @dataclass(frozen=True)
 class Dataset:
     """A measurement, with nothing on how to predict it.
 
-    Uncertainties are absolute. Sources with the same name are one source, in any dataset.
+    Uncertainties are absolute. Sources with the same name are one source, in any dataset, unless
+    that name starts with `OWN`.
     """
 
     name: str
@@ -44,6 +48,11 @@ class Dataset:
     def is_hadronic(self) -> bool:
         """Whether two hadrons collide, so that a prediction is bilinear in the PDFs."""
         return bool(self.sqrt_s.size)
+
+    @property
+    def shared_sources(self) -> list[str]:
+        """Those that other datasets may have too."""
+        return [name for name in self.sources if not name.startswith(OWN)]
 
     @property
     def probed_x(self) -> np.ndarray:

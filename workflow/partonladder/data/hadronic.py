@@ -1,4 +1,4 @@
-"""The kinematics of nnpdf-data's measurements in hadron collisions, and NNPDF4.0's cuts on them."""
+"""The kinematics of nnpdf-data's measurements in hadron collisions, and NNPDF's cuts on them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -70,15 +70,6 @@ def _away_from_threshold(points: Kinematics, _: np.ndarray) -> np.ndarray:
     return np.asarray((tau <= 0.08) & (np.abs(points.rapidity) <= 0.663 * largest_rapidity))
 
 
-def _e866(points: Kinematics, value: np.ndarray) -> np.ndarray:
-    """NNPDF4.0 cut on its tables' rapidities, which are up to 0.02 below nnpdf-data's.
-
-    That decides one point: at M = 4.95 GeV, y is 1.363 there and 1.380 here.
-    """
-    on_the_edge = np.isclose(points.mass, 4.95) & np.isclose(points.rapidity, 1.38, atol=1e-3)
-    return np.asarray(_away_from_threshold(points, value) | on_the_edge)
-
-
 def _within(**ranges: tuple[float, float]) -> Cut:
     """Each named variable must lie in its range, ends included."""
 
@@ -92,19 +83,17 @@ def _within(**ranges: tuple[float, float]) -> Cut:
     return passes
 
 
-def _without_bin(index: int) -> Cut:
-    def passes(_: Kinematics, value: np.ndarray) -> np.ndarray:
-        kept = np.ones(len(value), bool)
-        kept[index] = False
-        return kept
-
-    return passes
+def _except(**ranges: tuple[float, float]) -> Cut:
+    """The points where every named variable lies in its range are cut."""
+    inside = _within(**ranges)
+    return lambda points, value: ~inside(points, value)
 
 
-# Those of NNPDF4.0 at NNLO (arXiv:2109.02653), as NNPDF's code applies them.
+# Those that NNPDF's code applies at NNLO (validphys/cuts/filters.yaml). For the datasets of
+# NNPDF4.0, arXiv:2109.02653 explains them.
 CUTS: dict[str, Cut] = {
     "DYE605_Z0_38P8GEV_DW_PXSEC": _away_from_threshold,
-    "DYE866_Z0_800GEV_PXSEC": _e866,
+    "DYE866_Z0_800GEV_PXSEC": _away_from_threshold,
     # The NNLO correction to an asymmetry near zero is not known well enough.
     "D0_WPWM_1P96TEV_ASY": lambda _, value: np.abs(value) >= 0.03,
     # Nor is it at the edge of LHCb's acceptance.
@@ -122,28 +111,33 @@ CUTS: dict[str, Cut] = {
     "ATLAS_WJ_8TEV_WM-PT": _within(p_t=(30, np.inf)),
     "ATLAS_Z0J_8TEV_PT-M": _within(p_t=(30, np.inf)),
     "ATLAS_Z0J_8TEV_PT-Y": _within(p_t=(30, 150)),
-    "CMS_Z0J_8TEV_PT-Y": _within(p_t=(30, 170), rapidity=(0, 1.6)),
+    "ATLAS_Z0J_13TEV_PT_LL": _within(p_t=(30, 150)),
     "CMS_1JET_8TEV_PTY": _within(p_t=(74, np.inf)),
+    # In these two, NNPDF also leaves out a bin of rapidity or mass that theory does not describe.
+    "CMS_Z0J_8TEV_PT-Y": _within(p_t=(30, 170), rapidity=(0, 1.6)),
+    "CMS_Z0J_13TEV_PT-M": _within(p_t=(30, 170), mass=(76, np.inf)),
+    # At the Z's peak, the asymmetry has large electroweak corrections.
+    "CMS_Z0_13TEV_AFB": _except(mass=(86, 96)),
     # ATLAS's measurement at high mass has the same events above this.
     "ATLAS_Z0_8TEV_LOWMASS_M-Y": _within(mass=(0, 116)),
-    # The bins of a normalised distribution add up to one, so one of them says nothing new.
-    **dict.fromkeys(
-        (
-            "ATLAS_TTBAR_8TEV_LJ_DIF_PTT-NORM",
-            "ATLAS_TTBAR_8TEV_LJ_DIF_YT-NORM",
-            "ATLAS_TTBAR_8TEV_LJ_DIF_YTTBAR-NORM",
-            "ATLAS_TTBAR_8TEV_LJ_DIF_MTTBAR-NORM",
-            "ATLAS_TTBAR_8TEV_2L_DIF_YTTBAR-NORM",
-            "ATLAS_TTBAR_8TEV_2L_DIF_MTTBAR-NORM",
-            "CMS_TTBAR_8TEV_LJ_DIF_YT-NORM",
-            "CMS_TTBAR_8TEV_LJ_DIF_YTTBAR-NORM",
-        ),
-        _without_bin(-1),
-    ),
-    "CMS_TTBAR_8TEV_2L_DIF_MTTBAR-YT-NORM": _without_bin(8),
+    # The bins of a normalised distribution add up to one, so one of them says nothing new. Of top
+    # pairs it is the last that goes, but for these.
+    "ATLAS_TTBAR_8TEV_LJ_DIF_MTTBAR-NORM": _except(mass=(800, 1100)),
+    "CMS_TTBAR_8TEV_LJ_DIF_MTTBAR-NORM": _except(mass=(800, 1100)),
+    "CMS_TTBAR_8TEV_LJ_DIF_PTT-NORM": _except(p_t=(200, 260)),
+    "CMS_TTBAR_8TEV_LJ_DIF_YT-NORM": _except(rapidity=(1.2, 1.6)),
+    "CMS_TTBAR_8TEV_LJ_DIF_YTTBAR-NORM": _except(rapidity=(0.9, 1.3)),
+    "CMS_TTBAR_8TEV_2L_DIF_PTT-YT-NORM": _except(p_t=(0, 80), rapidity=(0.85, 1.45)),
+    "CMS_TTBAR_8TEV_2L_DIF_MTTBAR-YT-NORM": _except(mass=(500, 650), rapidity=(0, 0.35)),
+    "CMS_TTBAR_8TEV_2L_DIF_MTTBAR-YTTBAR-NORM": _except(mass=(500, 650), rapidity=(0, 0.35)),
 }
 
 
 def passes_cuts(name: str, points: Kinematics, value: np.ndarray) -> np.ndarray:
     """A mask on the points of a dataset of nnpdf-data."""
-    return CUTS[name](points, value) if name in CUTS else np.ones(len(value), bool)
+    if name in CUTS:
+        return CUTS[name](points, value)
+    passes = np.ones(len(value), bool)
+    if "_TTBAR_" in name and name.endswith("-NORM"):
+        passes[-1] = False
+    return passes

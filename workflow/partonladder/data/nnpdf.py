@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
-from ..errors import unknown
+from ..errors import InputError, unknown
 from ..names import match
-from .dataset import Dataset
+from .dataset import OWN, Dataset
 from .hadronic import EXPERIMENTS, Kinematics, passes_cuts
-from .nnpdf_files import parse_uncertainties, read_kinematics
+from .nnpdf_files import read_kinematics, read_uncertainties, read_yaml
 
 # The deep-inelastic ones. Each name is that of a set, `_`, and its observable.
 DATASETS = (
@@ -52,6 +51,10 @@ def package_folder() -> Path:
     return Path(str(distribution("nnpdf_data").locate_file("nnpdf_data")))
 
 
+def _folder(set_name: str) -> Path:
+    return package_folder() / "commondata" / set_name
+
+
 @cache
 def _hadronic_sets() -> list[str]:
     folders = (package_folder() / "commondata").iterdir()
@@ -61,7 +64,7 @@ def _hadronic_sets() -> list[str]:
 @cache
 def _observables(set_name: str) -> dict[str, dict[str, Any]]:
     """Each dataset's part of this set's metadata, by the dataset's name."""
-    listed = _read_yaml(_metadata_file(f"{set_name}_"))["implemented_observables"]
+    listed = read_yaml(_folder(set_name) / "metadata.yaml")["implemented_observables"]
     return {f"{set_name}_{entry['observable_name'].upper()}": entry for entry in listed}
 
 
@@ -83,20 +86,6 @@ def check_name(name: str) -> None:
         raise unknown("dataset", name, alike)
 
 
-def _metadata_file(name: str) -> Path:
-    set_name = name.rpartition("_")[0]
-    return package_folder() / "commondata" / set_name / "metadata.yaml"
-
-
-def _observable_name(name: str) -> str:
-    return name.rpartition("_")[2]
-
-
-def _read_yaml(path: Path) -> Any:
-    """With libyaml, which PyYAML's wheels include. nnpdf-data's own reader is pure Python."""
-    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-
-
 def _entry(name: str) -> dict[str, Any]:
     """A dataset's part of its set's metadata."""
     check_name(name)
@@ -105,58 +94,67 @@ def _entry(name: str) -> dict[str, Any]:
 
 def variants(name: str) -> list[str]:
     """The names of a dataset's variants."""
-    return list(_entry(name).get("variants", {}))
+    return list(_entry(name).get("variants") or {})
 
 
-def _known_variant(name: str, variant: str | None) -> str | None:
-    """As nnpdf-data spells it. Some datasets have uncertainties only in their variants."""
-    if not variant and _entry(name)["data_uncertainties"]:
-        return variant
-    spelled = match(variant, variants(name))
-    if spelled is None:
+def needs_a_variant(name: str) -> bool:
+    """Some datasets have uncertainties only in their variants, and then one must be chosen."""
+    return not _entry(name)["data_uncertainties"] and len(variants(name)) > 1
+
+
+def chosen_variant(name: str, variant: str | None) -> str | None:
+    """As nnpdf-data spells it. A dataset that is not whole without its only variant takes it."""
+    if variant:
+        if spelled := match(variant, variants(name)):
+            return spelled
         raise unknown(f"variant of {name}:", variant, variants(name))
-    return spelled
+    if needs_a_variant(name):
+        raise InputError(f"dataset {name} needs a `variant`: {', '.join(variants(name))}")
+    return None if _entry(name)["data_uncertainties"] else variants(name)[0]
 
 
-def count_points(name: str, variant: str | None) -> int:
-    """The number of points before cuts, without loading them. Refuses what does not exist."""
-    _known_variant(name, variant)
+def _metadata(name: str, variant: str | None) -> dict[str, Any]:
+    """A variant may have values, uncertainties and tables of its own."""
+    chosen = chosen_variant(name, variant)
+    changes = _entry(name)["variants"][chosen] if chosen else {}
+    return _entry(name) | {key: value for key, value in changes.items() if value is not None}
+
+
+def count_points(name: str) -> int:
+    """The number of points before cuts, without loading them."""
     return int(_entry(name)["ndata"])
 
 
 def theory_metadata(name: str, variant: str | None) -> dict[str, Any]:
-    """What the metadata say about a dataset's tables. A variant may have tables of its own."""
-    entry = _entry(name)
-    changes = entry.get("variants", {}).get(_known_variant(name, variant), {})
-    return changes.get("theory") or entry.get("theory") or {}
+    """What the metadata say about a dataset's tables."""
+    return _metadata(name, variant).get("theory") or {}
+
+
+def _file(name: str, file: str) -> Path:
+    return _folder(name.rpartition("_")[0]) / file
+
+
+def _variables(name: str) -> dict[str, np.ndarray]:
+    return read_kinematics(_file(name, _entry(name)["kinematics"]["file"]))
 
 
 def hadronic_kinematics(name: str) -> Kinematics:
     """Those of a hadronic dataset's points before cuts."""
-    bins = _read_yaml(_metadata_file(name).parent / _entry(name)["kinematics"]["file"])["bins"]
-
-    def middle(edges: dict[str, Any]) -> float:
-        if edges.get("mid") is None:
-            return (float(edges["min"]) + float(edges["max"])) / 2
-        return float(edges["mid"])
-
-    variables = {key: np.array([middle(point[key]) for point in bins]) for key in bins[0]}
-    return Kinematics.of(name, variables)
+    return Kinematics.of(name, _variables(name))
 
 
 def cut_hadronic(dataset: Dataset) -> Dataset:
-    """The points of an uncut hadronic dataset that NNPDF4.0 fitted."""
+    """The points of an uncut hadronic dataset that pass NNPDF's cuts."""
     name = dataset.observable
     return dataset.keeping(passes_cuts(name, hadronic_kinematics(name), dataset.value))
 
 
-def _deep_inelastic_kinematics(metadata: Any) -> dict[str, Any]:
+def _deep_inelastic_kinematics(name: str) -> dict[str, Any]:
     """As the fields of a `Dataset`."""
-    kinematics = read_kinematics(metadata.path_kinematics)
+    kinematics = _variables(name)
     # NMC's cross sections were measured at `xraw`; their `x` only labels the bin.
-    x = kinematics["xraw" if "xraw" in kinematics else "x"].to_numpy(float)
-    y = np.asarray(kinematics.get("y", x * np.nan), float)
-    return {"x": x, "q2": kinematics["Q2"].to_numpy(float), "y": y}
+    x = kinematics["xraw" if "xraw" in kinematics else "x"]
+    return {"x": x, "q2": kinematics["Q2"], "y": kinematics.get("y", x * np.nan)}
 
 
 def _collision_kinematics(name: str) -> dict[str, Any]:
@@ -171,7 +169,7 @@ def _read_uncertainties(paths: list[Path]) -> tuple[list[dict[str, Any]], np.nda
     definitions = []
     tables = []
     for path in paths:
-        defined, table = parse_uncertainties(path.read_text(encoding="utf-8"))
+        defined, table = read_uncertainties(path)
         definitions += defined
         tables.append(table)
     # Column by column in memory, as nnpdf-data has it: the order of a sum sets its last bit.
@@ -181,28 +179,24 @@ def _read_uncertainties(paths: list[Path]) -> tuple[list[dict[str, Any]], np.nda
 
 def load_nnpdf(name: str, variant: str | None, label: str | None = None) -> Dataset:
     """A dataset before cuts."""
-    from nnpdf_data.commondataparser import parse_new_metadata  # slow, and rarely needed
+    metadata = _metadata(name, variant)
+    value = np.array(read_yaml(_file(name, metadata["data_central"]))["data_central"], float)
+    read = _collision_kinematics if is_hadronic(name) else _deep_inelastic_kinematics
+    kinematics = read(name)
+    paths = [_file(name, file) for file in metadata["data_uncertainties"]]
+    definitions, sizes = _read_uncertainties(paths)
+    if not len(value) == len(kinematics["x"]) == len(sizes):
+        raise InputError(f"nnpdf-data's own files for {name} differ in their numbers of points")
 
-    label = label or name
-    variant = _known_variant(name, variant)
-    metadata = parse_new_metadata(_metadata_file(name), _observable_name(name), variant=variant)
-    value = metadata.load_data_central()["data"].to_numpy(float)
-
-    if is_hadronic(name):
-        kinematics = _collision_kinematics(name)
-    else:
-        kinematics = _deep_inelastic_kinematics(metadata)
-
-    definitions, sizes = _read_uncertainties(metadata.paths_uncertainties)
     types = [definition["type"] for definition in definitions]
     multiplicative = np.array([definition["treatment"] == "MULT" for definition in definitions])
     independent = np.isin(types, INDEPENDENT_TYPES)
     independent_additive = np.linalg.norm(sizes[:, independent & ~multiplicative], axis=1)
     independent_multiplicative = np.linalg.norm(sizes[:, independent & multiplicative], axis=1)
     correlated = np.flatnonzero(~independent & ~np.isin(types, UNUSED_TYPES))
-    sources = [f"{label}:{i}" if types[i] in WITHIN_DATASET_TYPES else types[i] for i in correlated]
+    sources = [f"{OWN}{i}" if types[i] in WITHIN_DATASET_TYPES else types[i] for i in correlated]
     return Dataset(
-        name=label,
+        name=label or name,
         observable=name,
         **kinematics,
         value=value,

@@ -1,43 +1,66 @@
-"""nnpdf-data's large files, which its own reader takes minutes over."""
+"""nnpdf-data's YAML files, read with libyaml. Its own reader takes minutes over them."""
 
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 
-LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-# A line of `bins` as nearly every file writes it: `- name: number` starts a point.
-PLAIN_LINE = re.compile(r"^[- ] [\w.+-]+: (-?[0-9][0-9.e+-]*)$", re.MULTILINE)
+from ..errors import InputError
+
+LOADER = yaml.CSafeLoader
 
 
-def read_kinematics(path: Path) -> Any:
-    """A pandas table of each point's variables, at the middle of their bins."""
-    import pandas as pd  # slow to import
+@contextmanager
+def _named_if_faulty(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except yaml.YAMLError as error:
+        reason = " ".join(str(error).replace('in "<byte string>",', "at").split())
+        raise InputError(f"nnpdf-data's own file {path} is not valid YAML: {reason}") from error
+
+
+def read_yaml(path: Path) -> Any:
+    """A small file."""
+    with _named_if_faulty(path):
+        return yaml.load(path.read_bytes(), LOADER)
+
+
+def read_kinematics(path: Path) -> dict[str, np.ndarray]:
+    """Each variable at the middle of the points' bins."""
 
     def middle(edges: dict[str, Any]) -> float:
-        if edges["mid"] is None:
-            return (float(edges["max"]) + float(edges["min"])) / 2
+        if edges.get("mid") is None:
+            return (float(edges["min"]) + float(edges["max"])) / 2
         return float(edges["mid"])
 
-    bins = yaml.load(path.read_bytes(), LOADER)["bins"]
-    return pd.DataFrame([{name: middle(edges) for name, edges in point.items()} for point in bins])
+    bins = read_yaml(path)["bins"]
+    return {name: np.array([middle(point[name]) for point in bins]) for name in bins[0]}
 
 
-def parse_uncertainties(text: str) -> tuple[list[dict[str, Any]], np.ndarray]:
+def _contents(events: Iterator[yaml.Event]) -> Iterator[Any]:
+    """The items up to the end of the present list or mapping, with every scalar as text."""
+    for event in events:
+        if isinstance(event, yaml.ScalarEvent):
+            yield event.value
+        elif isinstance(event, yaml.SequenceStartEvent):
+            yield list(_contents(events))
+        elif isinstance(event, yaml.MappingStartEvent):
+            items = list(_contents(events))
+            yield dict(zip(items[::2], items[1::2], strict=True))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            return
+
+
+def read_uncertainties(path: Path) -> tuple[list[dict[str, str]], np.ndarray]:
     """The definitions, and the sizes [point, uncertainty].
 
-    One file has 20 MB, which takes even libyaml 10 s. So plain numbers bypass the YAML parser.
+    One file has 20 MB, and `yaml.load` takes several times as long as the parser's events do.
     """
-    head, _, bins = text.partition("\nbins:\n")
-    numbers = PLAIN_LINE.findall(bins)
-    if numbers and len(numbers) == len(bins.splitlines()):
-        definitions = yaml.load(head, LOADER)["definitions"]
-        points = 1 + bins.count("\n- ")
-        sizes = np.array(numbers, float).reshape(points, -1)
-    else:
-        file = yaml.load(text, LOADER)
-        definitions = file["definitions"]
-        sizes = np.array([list(row.values()) for row in file["bins"]], float)
-    return list(definitions.values()), sizes
+    with _named_if_faulty(path):
+        (file,) = _contents(yaml.parse(path.read_bytes(), yaml.CBaseLoader))
+    columns = list(file["bins"][0])
+    sizes = np.array([[point[column] for column in columns] for point in file["bins"]], float)
+    return list(file["definitions"].values()), sizes

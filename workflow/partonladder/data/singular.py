@@ -57,6 +57,12 @@ def _first_failure(matrix: np.ndarray, sigma: np.ndarray, least: float) -> int |
     return failed - 1 if failed else None
 
 
+def is_singular(matrix: np.ndarray) -> bool:
+    """To the rounding of double precision."""
+    sigma = np.sqrt(np.diag(matrix))
+    return not sigma.all() or _first_failure(matrix, sigma, LEAST_EIGENVALUE) is not None
+
+
 def _partners(matrix: np.ndarray, sigma: np.ndarray, row: int, points: Sequence[str]) -> str:
     """The earlier points that weigh most in the best linear prediction of this one."""
     so_far = slice(row + 1)

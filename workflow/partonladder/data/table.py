@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from .dataset import MOST_POINTS, Dataset
+from .dataset import MOST_POINTS, OWN, Dataset
 from .header import column_name
 from .matrix import read_covariance
 from .spreadsheet import UnknownColumnError, read_columns
@@ -117,7 +117,7 @@ def load_table(
         y=y,
         value=value,
         independent=np.column_stack([independent, np.zeros(len(x))]),
-        sources=[column if column in common else f"{name}:{column}" for column in correlated],
+        sources=[column if column in common else OWN + column for column in correlated],
         multiplicative=np.array([column.startswith("mult") for column in correlated], bool),
         shifts=shifts.T,
         covariance=read_covariance(covariance, len(x)) if covariance else np.empty((0, 0)),

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..config import Config, DatasetConfig, FormConfig, TheoryConfig
 from ..data.dataset import MOST_POINTS
-from ..data.nnpdf import count_points, is_hadronic
+from ..data.nnpdf import chosen_variant, count_points, is_hadronic
 from ..data.spreadsheet import LARGEST_FILE_MB
 from ..errors import InputError
 from ..files import digest, file_digest
@@ -65,14 +65,17 @@ class Inputs:
     def dataset(self, dataset: DatasetConfig) -> dict[str, Any]:
         where = f"dataset {dataset.label}"
         if dataset.nnpdf:
-            self.most_points += count_points(dataset.nnpdf, dataset.variant)
+            self.most_points += count_points(dataset.nnpdf)
             if is_hadronic(dataset.nnpdf):
-                self.hadronic_points += count_points(dataset.nnpdf, dataset.variant)
+                self.hadronic_points += count_points(dataset.nnpdf)
         for table in filter(Path.is_file, map(Path, dataset.data_files)):
             if table.stat().st_size > LARGEST_FILE_MB * 1e6:
                 raise InputError(f"{table} is larger than the limit of {LARGEST_FILE_MB} MB")
             self.most_points += min(table.read_bytes().count(b"\n") + 1, MOST_POINTS)
         recipe = dataset.model_dump(exclude={"name"})
+        recipe["cuts"] = self.config.cuts.of(dataset).model_dump()
+        if dataset.nnpdf:
+            recipe["variant"] = chosen_variant(dataset.nnpdf, dataset.variant)
         for key in ("table", "covariance"):
             recipe[key] = self.file(recipe[key], where)
         for key in ("hepdata", "fk", "fk_denominator", "c_factors"):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..config import Config, Cuts, DatasetConfig
 from ..data.covariance import Covariance
-from ..data.dataset import Dataset
+from ..data.dataset import OWN, Dataset
 from ..data.header import column_name
 from ..data.table import load_table
 from ..data.uncertainties import without_unit
@@ -60,7 +60,7 @@ class Planned:
 
     def _column(self, source: str) -> str:
         """Additive, so that a fit has the covariance that the forecast had."""
-        return "add_" + source.removeprefix(f"{self.entry.label}:")
+        return "add_" + source.removeprefix(OWN)
 
     def as_table(self, values: np.ndarray) -> pd.DataFrame:
         """As if these had been measured. Rows that are cut stay, since FK tables count them."""
@@ -74,8 +74,7 @@ class Planned:
 
     def as_entry(self, table: str) -> dict[str, Any]:
         """The entry of `datasets` that fits such a table."""
-        own = f"{self.entry.label}:"
-        shared = [self._column(name) for name in self.uncut.sources if not name.startswith(own)]
+        shared = [self._column(name) for name in self.uncut.shared_sources]
         changes = {"name": self.entry.label, "table": table, "cuts": self.cuts.model_dump()}
         entry = self.entry.model_dump(exclude_defaults=True, exclude={"ignore", "shared"})
         return entry | changes | ({"shared": shared} if shared else {})

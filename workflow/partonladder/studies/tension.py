@@ -11,8 +11,8 @@ from ..ranking.entry import Entry
 
 def shares_systematics(datasets: Sequence[Dataset], index: int) -> bool:
     """Is one of this dataset's sources of uncertainty another's too?"""
-    others = {source for i, d in enumerate(datasets) if i != index for source in d.sources}
-    return bool(others & set(datasets[index].sources))
+    others = {source for i, d in enumerate(datasets) if i != index for source in d.shared_sources}
+    return bool(others & set(datasets[index].shared_sources))
 
 
 def tension_row(

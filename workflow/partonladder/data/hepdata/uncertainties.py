@@ -10,6 +10,7 @@ import numpy as np
 from ...config import DatasetConfig
 from ...errors import InputError, unknown
 from ...names import folded, match
+from ..dataset import OWN
 from ..header import column_name
 from ..spreadsheet import read_number
 from .quantity import Error, Row
@@ -86,7 +87,7 @@ def _source_name(label: str, kind: str, entry: DatasetConfig) -> str:
     """As a `table` would call it, so that the two can share it."""
     name = f"{kind}_{column_name(label)}"
     is_shared = any(fits(label, pattern) for pattern in entry.shared)
-    return name if is_shared else f"{entry.label}:{name}"
+    return name if is_shared else OWN + name
 
 
 def uncertainties_of(rows: Sequence[Row], value: np.ndarray, entry: DatasetConfig) -> Uncertainties:
