@@ -10,11 +10,7 @@ min_version("9.0")
 ROOT = Path(str(workflow.current_basedir)).resolve()
 sys.path.insert(0, str(ROOT / "workflow"))
 
-from partonladder.commands.startup import (
-    checked_config_file,
-    lift_default_rate_limit,
-    reread_config,
-)
+from partonladder.commands.startup import checked_config_file, reread_config
 
 
 configfile: checked_config_file(workflow.configfiles)
@@ -36,12 +32,8 @@ include: "workflow/rules/studies.smk"
 rule all:
     default_target: True
     input:
-        rules.verdict.output,
+        shared(layout.PUBLISHED, rule="verdict"),
         rules.publish.output,
-
-
-onstart:
-    lift_default_rate_limit(workflow)
 
 
 onsuccess:

@@ -18,6 +18,12 @@ if sys.orig_argv[-1].endswith(".fit_health.py"):
     check_up = checkup.check_up
     checkup.check_up = lambda f, *rest: 1 / 0 if f.model.dimension == 3 else check_up(f, *rest)
 """
+NO_MANIFEST = """
+import sys
+if sys.orig_argv[-1].endswith(".publish.py"):
+    from partonladder.provenance import manifest
+    manifest.write_manifest = lambda *given: 1 / 0
+"""
 ON_A_FULL_DISK = """
 set -e
 mv results saved && mkdir results && mount -t tmpfs -o size=64m tmpfs results
@@ -36,7 +42,11 @@ def one(folder, pattern):
     return path
 
 
-def test_damaged_results_are_found_and_made_again(finished, here):
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.glob("results/**/*") if path.is_file()}
+
+
+def test_damaged_results_are_made_again_as_a_dry_run_says_which_changes_nothing(finished, here):
     before = table_bytes(here)
     fit = one(here, "models/free/*/real-0.h5")
     content = fit.read_bytes()
@@ -48,20 +58,49 @@ def test_damaged_results_are_found_and_made_again(finished, here):
     status = partonladder(here, "status")
     assert "free: certified; not yet fitted (1 of 2 runs done)" in status
     assert "pinned: certified; fitted" in status
+    damaged = contents(here)
+    planned = jobs_in(snakemake(here, "--dry-run"))
+    assert "good condition" in snakemake(here, "--lint")
+    snakemake(here, "--summary")
+    assert contents(here) == damaged
     printed = snakemake(here)
+    assert jobs_in(printed) == planned
     assert f"{fit.relative_to(here)} is damaged" in printed
     assert jobs_in(printed).keys() == {"", "free"}
     assert not jobs_in(printed)["free"] & {"tune", "l1", "crosscheck"}
     assert (fit.read_bytes(), table_bytes(here)) == (content, before)
 
 
-def test_a_cut_table_is_published_again_but_a_dry_run_leaves_it(finished, here):
+def test_a_cut_table_is_published_again_and_the_users_own_files_are_kept(finished, here):
     before = table_bytes(here)
     (here / "results/bands.csv").write_bytes(cut := before["bands.csv"][:999])
+    folders = ("figures", "latex", "fits", "pdfs", "lhapdf/mine", "figures/talk", "forecast_data")
+    own = [here / "results" / folder / "mine.txt" for folder in folders]
+    own.append(here / "results/methods.pdf")
+    for path in own:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
     assert "bands.csv is not as it was published" in snakemake(here, "--dry-run")
     assert (here / "results/bands.csv").read_bytes() == cut
+    assert "results/methods.pdf is in the way" in snakemake(here, "methods", succeeds=False)
     assert "publish" in jobs_in(snakemake(here))[""]
     assert table_bytes(here) == before
+    assert [path.read_text() for path in own] == ["mine"] * len(own)
+    assert (here / "results/store/edited/1/bands.csv").read_bytes() == cut
+
+
+def test_a_failure_while_publishing_leaves_the_earlier_results(finished, here):
+    def published():
+        return {path: found for path, found in contents(here).items() if "store" not in path.parts}
+
+    before = published()
+    write_config(here, finished | {"sampler": finished["sampler"] | {"checkpoint_seconds": 77}})
+    (here / "fault").mkdir()
+    (here / "fault/sitecustomize.py").write_text(NO_MANIFEST)
+    faulty = ("env", f"PYTHONPATH={ROOT / 'workflow'}:{here / 'fault'}", sys.executable)
+    printed = command(here, *faulty, "-m", "partonladder", "run", succeeds=False)
+    assert "Failed: writing the results" in printed
+    assert published() == before
 
 
 def test_a_crash_leaves_the_others_ranked_and_is_tried_again(finished, here):
@@ -80,7 +119,9 @@ def test_a_crash_leaves_the_others_ranked_and_is_tried_again(finished, here):
     ]
     assert not Results().table("bands").query("model == 'average'").complete.any()
     assert "free: crashed with ZeroDivisionError" in partonladder(here, "status")
-    assert jobs_in(snakemake(here)).keys() == {"", "free"}
+    planned = jobs_in(snakemake(here, "--dry-run"))
+    assert planned.keys() == {"", "free"}
+    assert jobs_in(snakemake(here)) == planned
     assert table_bytes(here) == before
 
 

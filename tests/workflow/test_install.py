@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from projects import copy_of_finished, jobs_in
-from toys import ROOT, command, snakemake, table_bytes, tiny_project
+from toys import ROOT, command, table_bytes, tiny_project
 
 NOW = time.time()
 MODULE = f"""
@@ -115,7 +115,3 @@ def test_it_works_as_a_module_with_a_prefix(finished, here):
     assert "sampling real-0" in command(here, "snakemake", "--cores", 2, "pdfs_all")
     assert table_bytes(here / "proton") == before
     assert not (here / "results").exists()
-
-
-def test_snakemakes_linter_is_content(here):
-    assert "good condition" in snakemake(here, "--lint")

@@ -13,7 +13,7 @@ FLAGS = (
     *("-s", ROOT / "Snakefile", "--profile", ROOT / "workflow/profiles/slurm"),
     *("--slurm-init-seconds-before-status-checks", 2, "--seconds-between-status-checks", 2),
     *("--default-resources", "slurm_partition=other", "slurm_account=physics"),
-    *("--set-resources", "battery:runtime=123"),  # the name of `l1` in release 0.1.0
+    *("--set-resources", "l1:runtime=123"),
 )
 
 

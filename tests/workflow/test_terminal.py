@@ -15,6 +15,7 @@ import pytest
 
 from cluster import wait_for
 from partonladder import cli
+from partonladder.commands.flags import read_flags
 from partonladder.commands.lock import sole_use_of
 from partonladder.errors import InputError
 from toys import ROOT, command, environment, partonladder
@@ -208,6 +209,11 @@ def test_a_wrong_flag_gets_one_line(folder, capsys):
     assert capsys.readouterr().err == (
         "Error: unrecognized arguments: --corse. See `partonladder run --help`\n"
     )
+
+
+def test_jobs_start_without_a_rate_limit_unless_the_user_asks_for_one(folder):
+    assert read_flags([]).values.max_jobs_per_timespan is None
+    assert read_flags(["--max-jobs-per-timespan=50/2s"]).values.max_jobs_per_timespan.max_jobs == 50
 
 
 def test_a_profile_can_ask_for_a_dry_run_beside_a_real_one(folder, capsys):

@@ -10,20 +10,19 @@ from partonladder.commands.closing import say
 from partonladder.commands.startup import start, without_traceback
 from partonladder.errors import InputError
 from partonladder.provenance import layout, resources
+from partonladder.provenance.owned import OwnedFiles
 from partonladder.provenance.published import closing_words, is_published
-from partonladder.provenance.store import DRAWN, KEY, L1_FITS_PER_JOB, truth_label
+from partonladder.provenance.store import AGAIN, DRAWN, KEY, L1_FITS_PER_JOB, truth_label
 
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 # As a module with a `prefix`, the rules' paths are moved.
 RESULTS = Path(workflow.modifier.path_modifier.replace_prefix("results/", "output"))
-STORE = start(config, workflow.is_main_process, IN_CONDA, RESULTS)
+STORE = start(config, workflow.configfiles, workflow.is_main_process, IN_CONDA, RESULTS)
 PLAN = STORE.plan
 CONFIG = PLAN.config
-
-# `--set-resources` also takes the names that these rules had in release 0.1.0.
-for old, new in (("battery", "l1"), ("summary", "average")):
-    if old in (overrides := workflow.resource_settings.overwrite_resources):
-        overrides.setdefault(new, overrides[old])
+# A real run removes the results that it cannot trust. A dry run leaves them, and in the place of each
+# asks for a file that never exists, but that the same job would make. Both then list the same jobs.
+PRETENDING = bool(workflow.output_settings.dryrun and STORE.untrusted)
 
 
 wildcard_constraints:
@@ -38,12 +37,22 @@ wildcard_constraints:
 def logs(rule, output):
     """A job's messages, and the receipt that the next run holds its outputs against."""
     name = ".".join([rule, *re.findall(r"{\w+}", output)])
-    return {"text": f"{layout.LOGS}/{name}.log", "receipt": f"{layout.RECEIPTS}/{name}.json"}
+    files = {"text": f"{layout.LOGS}/{name}.log", "receipt": f"{layout.RECEIPTS}/{name}.json"}
+    return files | {"again": files["receipt"] + AGAIN} if PRETENDING else files
+
+
+def fixed(name):
+    """An output in the results folder. Snakemake leaves it be until its job replaces it.
+
+    A folder is never declared, since the user may keep files in it: see `Job.publish`.
+    """
+    return update(str(layout.RESULTS / name))
 
 
 def published(rule):
     """The receipt of a rule whose other outputs have fixed names. It carries their key."""
-    return STORE.path(layout.PUBLISHED, rule=rule)
+    receipt = STORE.path(layout.PUBLISHED, rule=rule)
+    return STORE.stand_in(receipt) if PRETENDING else receipt
 
 
 def published_log(rule):

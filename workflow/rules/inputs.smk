@@ -16,6 +16,13 @@ def keys_decide():
 
 
 @cache
+def discard_untrusted():
+    """Once, as Snakemake starts to plan. While it reads the rules, it does not say what for."""
+    if workflow.execution_settings and not (workflow.dryrun or workflow.touch):
+        STORE.discard_untrusted()
+
+
+@cache
 def was_stored(path):
     """When this run first asked."""
     return STORE.on_disk(path).exists()
@@ -28,9 +35,11 @@ def keyed(paths):
     ancient output is in place but whose end it has not yet seen, and report success (`update_needrun`
     in its dag.py, version 9.27).
     """
+    discard_untrusted()
     if isinstance(paths, list):
         return [keyed(path) for path in paths]
-    return ancient(paths) if keys_decide() and was_stored(paths) else paths
+    path = STORE.stand_in(paths) if PRETENDING else paths
+    return ancient(path) if keys_decide() and was_stored(path) else path
 
 
 def shared(pattern, **others):
@@ -135,8 +144,8 @@ def admission(wildcards):
     The ladder still asks the new one.
     """
     model = STORE.find(wildcards)
-    admitted = STORE.file(layout.MODES, model).exists()
-    if admitted and keys_decide() and not STORE.file(layout.CERTIFICATE, model).exists():
+    admitted = STORE.holds(STORE.file(layout.MODES, model))
+    if admitted and keys_decide() and not STORE.holds(STORE.file(layout.CERTIFICATE, model)):
         return []
     return keyed(STORE.path(layout.CERTIFICATE, model))
 
@@ -148,6 +157,17 @@ def real_runs(wildcards):
 
 def planted_truths(wildcards):
     return keyed(STORE.path(layout.TRUTHS, truths=wildcards.truths))
+
+
+def ladder_before(*names):
+    """For a rule that publishes these files. It waits for `publish`, and overwrites no user's file."""
+
+    def receipt(wildcards):
+        with without_traceback():
+            OwnedFiles(RESULTS).refuse_to_overwrite(name for name in names if Path(name).suffix)
+        return keyed(published("publish"))
+
+    return receipt
 
 
 def studies_to_archive(wildcards):

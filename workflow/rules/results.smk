@@ -68,7 +68,12 @@ rule draw:
         ladder=shared(layout.LADDER),
         draws=of_models(layout.DRAWS),
     output:
-        report=directory(layout.REPORT),
+        report=report(
+            directory(layout.REPORT),
+            "../report/figure.rst",
+            category="Figures",
+            patterns=["figures/{name}.png"],
+        ),
     log:
         **logs("draw", layout.REPORT),
     priority: 1
@@ -91,25 +96,15 @@ rule publish:
         draws=of_models(layout.DRAWS),
         replicas=of_models(layout.REPLICAS) if CONFIG.lhapdf.replicas else [],
     output:
-        ladder=report(layout.RESULTS / "ladder.csv", "../report/ladder.rst", category="Tables"),
+        ladder=report(fixed("ladder.csv"), "../report/ladder.rst", category="Tables"),
         certificates=report(
-            layout.RESULTS / "certificates.csv", "../report/certificates.rst", category="Tables"
+            fixed("certificates.csv"), "../report/certificates.rst", category="Tables"
         ),
-        bands=report(layout.RESULTS / "bands.csv", "../report/bands.rst", category="Tables"),
-        audit=layout.RESULTS / "audit.csv",
-        timings=layout.RESULTS / "timings.csv",
-        report=layout.RESULTS / "report.html",
-        manifest=layout.MANIFEST,
-        figures=report(
-            directory(layout.RESULTS / "figures"),
-            "../report/figure.rst",
-            category="Figures",
-            patterns=["{name}.png"],
-        ),
-        fits=directory(layout.RESULTS / "fits"),
-        pdfs=directory(layout.RESULTS / "pdfs"),
-        lhapdf=directory(layout.RESULTS / "lhapdf"),
-        latex=directory(layout.RESULTS / "latex"),
+        bands=report(fixed("bands.csv"), "../report/bands.rst", category="Tables"),
+        audit=fixed("audit.csv"),
+        timings=fixed("timings.csv"),
+        report=fixed("report.html"),
+        manifest=fixed(layout.MANIFEST.name),
         receipt=published("publish"),
     log:
         text=published_log("publish"),
@@ -139,10 +134,10 @@ rule verdict:
 rule archive:
     """Pack what a paper should deposit."""
     input:
-        published=shared(layout.PUBLISHED, rule="publish"),
+        published=ladder_before(layout.ARCHIVE.name),
         studies=studies_to_archive,
     output:
-        archive=layout.ARCHIVE,
+        archive=fixed(layout.ARCHIVE.name),
         receipt=published("archive"),
     log:
         text=published_log("archive"),

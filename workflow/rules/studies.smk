@@ -27,12 +27,12 @@ rule plant_studied:
 rule out_of_family:
     """Tabulate each model's bias and coverage beside the average's."""
     input:
-        published=shared(layout.PUBLISHED, rule="publish"),
+        published=ladder_before(*layout.STUDY_FILES["out_of_family"]),
         ladder=shared(layout.LADDER),
         truths=shared(layout.TRUTHS),
         fits=of_models(layout.FOREIGN_FITS),
     output:
-        table=layout.RESULTS / "out_of_family.csv",
+        table=fixed("out_of_family.csv"),
         receipt=published("out_of_family"),
     log:
         text=published_log("out_of_family"),
@@ -62,15 +62,15 @@ checkpoint promote:
 rule refit:
     """Tabulate predicted against sampled evidences."""
     input:
-        published=shared(layout.PUBLISHED, rule="publish"),
+        published=ladder_before(*layout.STUDY_FILES["refit"]),
         data=shared(layout.DATA),
         promotions=shared(layout.PROMOTIONS),
         certificates=of_models(layout.CERTIFICATE, with_promoted),
         healths=of_models(layout.HEALTH, with_promoted),
     output:
-        table=layout.RESULTS / "refits.csv",
-        ladder=layout.RESULTS / "refits_ladder.csv",
-        models=layout.RESULTS / "refits.yaml",
+        table=fixed("refits.csv"),
+        ladder=fixed("refits_ladder.csv"),
+        models=fixed("refits.yaml"),
         receipt=published("refit"),
     log:
         text=published_log("refit"),
@@ -84,13 +84,13 @@ rule refit:
 rule tension:
     """Tabulate the tension of each dataset with the rest."""
     input:
-        published=shared(layout.PUBLISHED, rule="publish"),
+        published=ladder_before(*layout.STUDY_FILES["tension"]),
         data=shared(layout.DATA),
         ladder=shared(layout.LADDER),
         certificates=of_models(layout.CERTIFICATE, left_out),
         healths=of_models(layout.HEALTH, left_out),
     output:
-        table=layout.RESULTS / "tension.csv",
+        table=fixed("tension.csv"),
         receipt=published("tension"),
     log:
         text=published_log("tension"),
@@ -125,14 +125,14 @@ rule methods:
     """Show the bands and the coverage of the Hessian and the replica method beside ours."""
     input:
         **FINDINGS,
-        published=shared(layout.PUBLISHED, rule="publish"),
+        published=ladder_before(*layout.STUDY_FILES["methods"]),
         ladder=shared(layout.LADDER),
         standard_fits=of_models(layout.STANDARD_FITS, lambda: [PLAN.studied]),
     output:
-        table=layout.RESULTS / "methods.csv",
-        bands=layout.RESULTS / "methods_bands.csv",
-        pdf=layout.RESULTS / "methods.pdf",
-        png=layout.RESULTS / "methods.png",
+        table=fixed("methods.csv"),
+        bands=fixed("methods_bands.csv"),
+        pdf=fixed("methods.pdf"),
+        png=fixed("methods.png"),
         receipt=published("methods"),
     log:
         text=published_log("methods"),
@@ -147,13 +147,12 @@ rule forecast:
     """Reweight the draws with pseudo-data for a planned measurement."""
     input:
         tables=planned_tables,
-        published=shared(layout.PUBLISHED, rule="publish"),
+        published=ladder_before(*layout.STUDY_FILES["forecast"]),
         ladder=shared(layout.LADDER),
         draws=of_models(layout.DRAWS),
     output:
-        bands=layout.RESULTS / "forecast.csv",
-        models=layout.RESULTS / "forecast_models.csv",
-        data=directory(layout.RESULTS / "forecast_data"),
+        bands=fixed("forecast.csv"),
+        models=fixed("forecast_models.csv"),
         receipt=published("forecast"),
     log:
         text=published_log("forecast"),

@@ -3,11 +3,13 @@
 from job import Job
 from partonladder.export.archive import write_archive
 from partonladder.provenance.layout import bundle
+from partonladder.provenance.owned import RECORDS
+from partonladder.provenance.receipt import listed_files
 
 with Job() as job:
-    published = [
-        path
-        for path in sorted(job.results.iterdir())
-        if path.name not in ("store", job.output("archive").name) and path.name[0] != "."
-    ]
-    write_archive(job.output("archive"), published, job.plan.inputs.files, bundle())
+    receipts = [job.input("published"), *job.inputs("studies")]
+    published = [job.results / name for receipt in receipts for name in listed_files(receipt)]
+    # The records too, so that a run in the unpacked folder may replace what they list.
+    published += [path for path in job.results.glob(f"{RECORDS}/*.json") if path.stem != "archive"]
+    members = {job.in_results(path): path for path in published}
+    write_archive(job.output("archive"), members, job.plan.inputs.files, bundle())

@@ -10,7 +10,6 @@ from partonladder.inference.fit import Fit
 from partonladder.posterior.draws import Draws
 from partonladder.posterior.record import Posterior
 from partonladder.provenance.manifest import timings, write_manifest
-from partonladder.provenance.published import withdraw_other_configs
 from partonladder.results.findings import Findings
 from partonladder.results.text import as_csv
 
@@ -23,26 +22,26 @@ with Job() as job:
     for path, table in tables.items():
         write_text(path, as_csv(table))
 
-    shutil.copyfile(job.input("report") / "report.html", job.output("report"))
-    for name in ("figures", "latex"):
-        shutil.copytree(job.input("report") / name, job.output(name), dirs_exist_ok=True)
+    # The page, and whichever figures and LaTeX tables there are. A hidden file is Snakemake's.
+    hidden = shutil.ignore_patterns(".*")
+    shutil.copytree(job.input("report"), job.publish("."), ignore=hidden, dirs_exist_ok=True)
     priors = {model.name: model.prior for model in job.plan.models}
     averaged = []
     for name in ladder.weights:
         fit = Fit.read(job.input_of("posteriors", name))
-        fit.with_samples(priors[name]).write(job.output("fits") / f"{slug(name)}.h5")
+        fit.with_samples(priors[name]).write(job.publish("fits") / f"{slug(name)}.h5")
         draws = Draws.read(job.input_of("draws", name))
         posterior = Posterior.of(name, draws, ladder, job.config)
-        posterior.write(job.output("pdfs") / f"{slug(name)}.h5")
+        posterior.write(job.publish("pdfs") / f"{slug(name)}.h5")
         if posterior.weight:
             averaged.append(posterior)
     reference = f"summary {job.plan.keys['summary']}"
     if job.config.lhapdf.replicas:
         replicas = (Replicas.read(job.input_of("replicas", name)) for name in ladder.weights)
-        write_sets(job.output("lhapdf"), ladder, replicas, job.config, reference)
+        write_sets(job.publish("lhapdf"), ladder, replicas, job.config, reference)
     if job.config.lhapdf.replicas and job.config.lhapdf.eigenvectors and averaged:
         try:
-            loss = write_hessian_set(job.output("lhapdf"), averaged, job.config.lhapdf, reference)
+            loss = write_hessian_set(job.publish("lhapdf"), averaged, job.config.lhapdf, reference)
         except NoHessianSet as reason:
             log.warning("Warning: there is no Hessian set, since %s", reason)
         else:
@@ -52,4 +51,3 @@ with Job() as job:
     behind = [job.in_results(path) for path in (job.input("report"), *job.inputs("replicas"))]
     write_text(job.output("timings"), as_csv(timings(job.store, behind)))
     write_manifest(job.output("manifest"), job.store, tables, ladder.rows[0].n_data)
-    withdraw_other_configs(job.store)

@@ -16,8 +16,8 @@ sys.path.insert(0, str(Path(sys.modules["__main__"].snakemake.scriptdir).parent)
 gc.set_threshold(500_000)
 
 from partonladder.errors import InputError  # noqa: E402
-from partonladder.files import file_digest  # noqa: E402
-from partonladder.provenance.receipt import Receipt, remove  # noqa: E402
+from partonladder.provenance.published import publish  # noqa: E402
+from partonladder.provenance.receipt import Receipt, digests_in, remove  # noqa: E402
 
 if TYPE_CHECKING:
     from partonladder.config import Config
@@ -43,9 +43,15 @@ class Job:
         self.rule: Any = sys.modules["__main__"].snakemake
         self.receipt = Path(self.rule.log.get("receipt") or self.rule.output.receipt)
         self.results = self.receipt.parents[2]
-        self.outputs = [Path(path) for path in self.rule.output if Path(path) != self.receipt]
-        beside = self.outputs[0].parent if self.outputs else self.results
-        self.unfinished = beside / f".{self.receipt.stem}.unfinished"
+        self.step = self.receipt.name.partition(".")[0]
+        # Only a rule whose files have fixed names has its receipt among its outputs.
+        self.publishes = "receipt" in self.rule.output.keys()  # noqa: SIM118 (it is a named list)
+        if self.publishes:
+            self.outputs = []
+            self.unfinished = self.results / f".{self.step}.unfinished"
+        else:
+            self.outputs = [Path(path) for path in self.rule.output]
+            self.unfinished = self.outputs[0].parent / f".{self.receipt.stem}.unfinished"
 
     def input(self, name: str) -> Path:
         """The rule's input of this name."""
@@ -66,10 +72,13 @@ class Job:
         return self.unfinished / Path(self.rule.output[name]).name
 
     def publish(self, name: str) -> Path:
-        """Where to write a file of the results folder, which the rule need not declare."""
-        if self.results / name not in self.outputs:
-            self.outputs.append(self.results / name)
-        return self.unfinished / name
+        """Where to write a file of the results folder, which the rule need not declare.
+
+        A name without a suffix is a folder. The user's own files in it are kept.
+        """
+        path = self.unfinished / name
+        (path.parent if path.suffix else path).mkdir(parents=True, exist_ok=True)
+        return path
 
     @cached_property
     def store(self) -> "Store":
@@ -153,25 +162,31 @@ class Job:
         made = self.unfinished / output.name
         for leftover in made.rglob(".*.partial"):  # of an attempt that was killed
             leftover.unlink()
-        files = [path for path in (made, *sorted(made.rglob("*"))) if path.is_file()]
-        places = [output.parent / file.relative_to(self.unfinished) for file in files]
-        return dict(zip(map(self.in_results, places), map(file_digest, files), strict=True))
+        digests = digests_in(made, self.unfinished)
+        return {self.in_results(output.parent / name): digest for name, digest in digests.items()}
 
     def _finish(self, crash: str = "", skipped_under: str = "") -> None:
-        """The receipt goes first, so that no output is ever without one."""
+        if self.publishes:
+            self.outputs = [self.results / path.name for path in sorted(self.unfinished.iterdir())]
         stored = [path for path in map(Path, self.rule.input) if path.is_relative_to(self.results)]
-        Receipt(
-            rule=self.receipt.name.partition(".")[0],
+        receipt = Receipt(
+            rule=self.step,
             key=self.rule.wildcards.get("key", ""),
             inputs=[self.in_results(path) for path in stored],
             outputs={self.in_results(output): self._digests(output) for output in self.outputs},
             cpu_seconds=time.process_time(),
             crash=crash,
             skipped_under=skipped_under,
-        ).write(self.receipt)
-        for output in reversed(self.outputs):  # a rule's first output is there only if all are
-            remove(output)
-            (self.unfinished / output.name).replace(output)
+        )
+        if self.publishes:  # the receipt goes last, since it tells Snakemake that all is done
+            if self.outputs:
+                publish(self.unfinished, self.results, self.receipt)
+            receipt.write(self.receipt)
+        else:  # the receipt goes first, so that no output is ever without one
+            receipt.write(self.receipt)
+            for output in reversed(self.outputs):  # a rule's first output is there only if all are
+                remove(output)
+                (self.unfinished / output.name).replace(output)
         remove(self.unfinished)
 
     def _conclude(self, error: BaseException | None) -> None:

@@ -3,7 +3,6 @@
 from job import Job, log
 from partonladder.files import write_text
 from partonladder.posterior.draws import Draws
-from partonladder.provenance.published import withdraw_archive
 from partonladder.ranking.ladder import Ladder
 from partonladder.results.text import as_csv
 from partonladder.studies.forecasting import Forecast
@@ -16,5 +15,4 @@ with Job() as job:
         log.warning("Warning: %s", warning)
     write_text(job.output("bands"), as_csv(forecast.bands))
     write_text(job.output("models"), as_csv(forecast.models))
-    forecast.write_for_refit(job.output("data"), job.config)
-    withdraw_archive(job.store)
+    forecast.write_for_refit(job.publish("forecast_data"), job.config)

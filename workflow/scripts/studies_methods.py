@@ -3,7 +3,6 @@
 from job import Job
 from partonladder.files import write_text
 from partonladder.provenance.entries import studied_entry
-from partonladder.provenance.published import withdraw_archive
 from partonladder.report.methods_figure import write_methods_figure
 from partonladder.results.findings import Findings
 from partonladder.results.table_set import TableSet
@@ -20,4 +19,3 @@ with Job() as job:
     write_text(job.output("table"), as_csv(coverage))
     write_text(job.output("bands"), as_csv(bands))
     write_methods_figure([job.output("pdf"), job.output("png")], coverage, bands)
-    withdraw_archive(job.store)

@@ -5,7 +5,6 @@ from partonladder.coverage.scores import mean_scores, score_realisations
 from partonladder.coverage.truths import Truths
 from partonladder.errors import InputError
 from partonladder.files import write_text
-from partonladder.provenance.published import withdraw_archive
 from partonladder.ranking.ladder import Ladder
 from partonladder.results.text import as_csv
 
@@ -16,4 +15,3 @@ with Job() as job:
     folders = {entry.model: job.input_of("fits", entry.model) for entry in certified}
     scores = score_realisations(Truths.read(job.input("truths")), certified, folders)
     write_text(job.output("table"), as_csv(mean_scores(scores)))
-    withdraw_archive(job.store)

@@ -6,7 +6,6 @@ import yaml
 from job import Job
 from partonladder.files import write_text
 from partonladder.provenance.entries import read_entries, studied_entry
-from partonladder.provenance.published import withdraw_archive
 from partonladder.ranking.ladder import build_ladder
 from partonladder.results.tables.ladder import ladder_table
 from partonladder.results.text import as_csv
@@ -26,4 +25,3 @@ with Job() as job:
     settings = [model.config.model_dump(exclude_defaults=True) for model in promoted]
     text = "# Add these to `models` to keep them.\n" + yaml.safe_dump(settings, sort_keys=False)
     write_text(job.output("models"), text)
-    withdraw_archive(job.store)

@@ -5,7 +5,6 @@ import pandas as pd
 from job import Job
 from partonladder.files import write_text
 from partonladder.provenance.entries import read_entries, studied_entry
-from partonladder.provenance.published import withdraw_archive
 from partonladder.ranking.ladder import Ladder
 from partonladder.results.text import as_csv
 from partonladder.studies.tension import shares_systematics, tension_row
@@ -23,4 +22,3 @@ with Job() as job:
         shared = shares_systematics(datasets, index) or theory.covariance or theory.scale_variations
         rows.append(tension_row(dataset.name, whole, rest, alone, independent=not shared))
     write_text(job.output("table"), as_csv(pd.DataFrame(rows)))
-    withdraw_archive(job.store)

@@ -15,11 +15,8 @@ from ..provenance.inspection import inspect
 from ..provenance.layout import RESULTS, base_config
 from ..provenance.plan import Plan
 from ..provenance.preflight import check_files
-from ..provenance.published import is_published
-from ..provenance.receipt import remove
+from ..provenance.published import is_published, refuse_losses
 from ..provenance.store import Store
-
-SNAKEMAKES_RATE = (100, 1)  # jobs, and seconds
 
 log = logging.getLogger("partonladder")
 
@@ -63,36 +60,20 @@ def plan_store(config: Config, conda: bool = False, results: Path = RESULTS) -> 
     return Store(Plan(config, conda_versions() if conda else None), results)
 
 
-def _remove_untrusted(store: Store) -> None:
-    for finding in inspect(store):
-        if finding.message:
-            log.warning("%s; making it again when it is needed", finding.message)
-        remove(finding.path)
-
-
 def start(
-    config: Mapping[str, Any], main: bool = True, conda: bool = False, results: Path = RESULTS
+    config: Mapping[str, Any], config_files: Sequence[str], main: bool, conda: bool, results: Path
 ) -> Store:
-    """The Snakefile is read again for each job on a cluster, which is not the `main` process."""
+    """Changes no file. Each job on a cluster reads the Snakefile again, and is not `main`."""
     with without_traceback():
         store = plan_store(parse_config(config), conda, results)
         if main:
-            # A dry run beside a real one must not touch the store.
+            refuse_losses(store, config_files)
+            # While another run is at work, its files and their receipts need not agree.
             if not any(Path(".snakemake/locks").glob("*")):
-                _remove_untrusted(store)
+                for damage in inspect(store):
+                    log.warning("%s; it is made again when it is needed", damage)
             if not is_published(store):
                 check_files(store.plan)
             names = store.plan.names
             log.info("%d models", len(names), extra={"models": names})
     return store
-
-
-def lift_default_rate_limit(workflow: Any) -> None:
-    """On this machine no job needs one, and it has no switch.
-
-    Under a limit, each finished job leaves Snakemake 9.27 one more timer that wakes its scheduler
-    every second. After a hundred jobs those take a fifth of a core.
-    """
-    limiter = workflow.scheduler.job_rate_limiter
-    if workflow.local_exec and limiter and (limiter.max_jobs, limiter.timespan) == SNAKEMAKES_RATE:
-        workflow.scheduler.job_rate_limiter = None

@@ -21,9 +21,8 @@ def execute(args: Namespace) -> int:
     progress = Progress(store)
     for model in store.plan.models:
         print(f"{model.name}: {progress.of(model)}")
-    for finding in progress.findings:
-        if finding.message:
-            print(f"{finding.message}.")
+    for damage in progress.damage:
+        print(f"{damage}.")
     if progress.has(PUBLISHED, rule="publish"):
         print("The tables in results/ are from this config.")
     elif store.file(PUBLISHED, rule="publish").exists():

@@ -1,7 +1,7 @@
 """The published results, the input files and the workflow's source, in one file."""
 
 import tarfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 WORKFLOW = ["Snakefile", "profiles", "envs", "config"]
@@ -19,10 +19,10 @@ def _anonymous(info: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 
 def write_archive(
-    path: Path, published: Iterable[Path], inputs: Mapping[str, str], workflow: Path
+    path: Path, published: Mapping[str, Path], inputs: Mapping[str, str], workflow: Path
 ) -> None:
     """`inputs` maps each input file to its digest, under which `verify` looks for it."""
-    members = [(file, f"results/{file.name}") for file in published]
+    members = [(file, f"results/{name}") for name, file in published.items()]
     members += [(Path(name), f"inputs/{content}") for name, content in inputs.items()]
     members += [(workflow / name, f"source/{name}") for name in WORKFLOW]
     # From a wheel, the package holds the workflow too, which is packed already.

@@ -1,7 +1,7 @@
 """Nothing damaged is trusted, and nothing passing is remembered.
 
 Snakemake only asks whether a file exists. So before it looks, every stored result of the plan is
-held against its receipt, and those that fail are removed. Snakemake then makes them again.
+held against its receipt. A run removes those that fail, and Snakemake then makes them again.
 """
 
 from collections.abc import Iterator
@@ -19,6 +19,7 @@ class Finding:
     """A path that must go. The message is empty if that follows from another finding."""
 
     path: Path
+    receipt: Path  # of the job that made it
     message: str = ""
 
 
@@ -42,7 +43,7 @@ def _is_published(receipt: Receipt) -> bool:
 def _withdrawn(store: Store, path: Path, receipt: Receipt) -> list[Finding]:
     """The user's published files stay until the job that lost its receipt replaces them."""
     outputs = [] if _is_published(receipt) else list(receipt.outputs)
-    return [*(Finding(store.results / output) for output in outputs), Finding(path)]
+    return [*(Finding(store.results / output, path) for output in outputs), Finding(path, path)]
 
 
 def _after_crashes(store: Store, receipts: dict[Path, Receipt]) -> Iterator[Finding]:
@@ -62,10 +63,10 @@ def _damage(store: Store, path: Path, receipt: Receipt) -> Iterator[Finding]:
     for output in receipt.outputs:
         place = store.results / output
         if _is_published(receipt) and receipt.altered(store.results, output):
-            yield Finding(path, f"{place} is not as it was published")
+            yield Finding(path, path, f"{place} is not as it was published")
             return
         if place.exists() and receipt.altered(store.results, output):
-            yield Finding(place, f"{place} is damaged")
+            yield Finding(place, path, f"{place} is damaged")
 
 
 def _without_receipt(store: Store, path: Path, receipts: dict[Path, Receipt]) -> Iterator[Finding]:
@@ -75,12 +76,12 @@ def _without_receipt(store: Store, path: Path, receipts: dict[Path, Receipt]) ->
     for place in store.contents():
         same_keys = keys_in(place.relative_to(store.results)) == keys_in(path.name)
         if same_keys and place not in vouched and place.parent not in records:
-            yield Finding(place)
-    yield Finding(path, f"{path} is damaged")
+            yield Finding(place, path)
+    yield Finding(path, path, f"{path} is damaged")
 
 
-def inspect(store: Store) -> list[Finding]:
-    """In the order of removal. This changes nothing."""
+def inspect(store: Store) -> list[str]:
+    """Tells the store what it must not trust, and returns the damage in words. No file changes."""
     current = store.keys()
     receipts, unreadable = read_receipts(store, current)
     findings = list(_after_crashes(store, receipts))
@@ -91,4 +92,5 @@ def inspect(store: Store) -> list[Finding]:
             findings += _damage(store, path, receipt)
     for path in unreadable:
         findings += _without_receipt(store, path, receipts)
-    return findings
+    store.untrusted = {finding.path: finding.receipt for finding in findings}
+    return [finding.message for finding in findings if finding.message]

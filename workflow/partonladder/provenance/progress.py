@@ -17,15 +17,14 @@ class Progress:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.findings = inspect(store)
-        self.untrusted = {finding.path for finding in self.findings}
+        self.damage = inspect(store)
         receipts = read_receipts(store, store.keys())[0].values()
         self.crashes = {receipt.key: receipt.crash for receipt in receipts if receipt.crash}
 
     def has(self, pattern: str, model: ModelPlan | None = None, **others: object) -> Path | None:
         """The file, if it is there and whole."""
         path = self.store.file(pattern, model, **others)
-        return path if path.exists() and path not in self.untrusted else None
+        return path if self.store.holds(path) else None
 
     def _closure(self, model: ModelPlan) -> str:
         config = self.store.plan.config

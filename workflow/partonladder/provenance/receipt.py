@@ -1,5 +1,6 @@
 """What a job read and wrote. The next run holds the files against it."""
 
+import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,23 @@ class Receipt(JsonRecord):
         """Is one of this output's files missing, cut or edited?"""
         files = {results / name: content for name, content in self.outputs[output].items()}
         return not all(p.is_file() and file_digest(p) == content for p, content in files.items())
+
+
+def digests_in(path: Path, relative_to: Path) -> dict[str, str]:
+    """Of a file, or of every file in a folder."""
+    files = filter(Path.is_file, (path, *sorted(path.rglob("*"))))
+    return {str(file.relative_to(relative_to)): file_digest(file) for file in files}
+
+
+def listed_files(receipt: Path) -> dict[str, str]:
+    """The digests of a receipt's files, whichever release wrote it. A damaged one lists none."""
+    try:
+        outputs = json.loads(receipt.read_bytes())["outputs"].values()
+        files = {name: digest for output in outputs for name, digest in output.items()}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return {}
+    outside = [name for name in files if Path(name).is_absolute() or ".." in Path(name).parts]
+    return {} if outside else files
 
 
 def remove(path: Path) -> None:

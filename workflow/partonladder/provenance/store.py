@@ -10,12 +10,13 @@ from ..files import DamagedError, digest, read_json, slug
 from ..studies.refit import Promotions
 from . import layout
 from .plan import ModelPlan, Plan
-from .receipt import Receipt
+from .receipt import Receipt, remove
 from .theories import TheoryPlan
 
 KEY = "[0-9a-f]{16}"
 L1_FITS_PER_JOB = 8  # a job's start costs as much as a fit or two
 DRAWN = "prior"  # the `truth` wildcard of L1 fits whose truths are drawn from the prior
+AGAIN = ".again"  # after a receipt's name, it makes that of a file which is never written
 
 
 def keys_in(name: str | Path) -> set[str]:
@@ -34,11 +35,28 @@ class Store:
     def __init__(self, plan: Plan, results: Path = layout.RESULTS) -> None:
         self.plan = plan
         self.results = results
+        # What `inspect` has found, in the order of removal, each with the receipt of its job.
+        self.untrusted: dict[Path, Path] = {}
         self._folder_names: dict[str, str] = {}
 
     def on_disk(self, path: str | Path) -> Path:
         """Where a rule's path really is."""
         return self.results / Path(path).relative_to(layout.RESULTS)
+
+    def holds(self, file: Path) -> bool:
+        """Is it there, and not about to be discarded?"""
+        return file.exists() and file not in self.untrusted
+
+    def discard_untrusted(self) -> None:
+        """Snakemake then finds them missing, and makes them again if they are needed."""
+        for file in self.untrusted:
+            remove(file)
+        self.untrusted = {}
+
+    def stand_in(self, path: str) -> str:
+        """A rule's path, or for an untrusted result a missing file of the same job."""
+        receipt = self.untrusted.get(self.on_disk(path))
+        return f"{layout.RECEIPTS}/{receipt.name}{AGAIN}" if receipt else path
 
     def _folder_name(self, model: ModelPlan) -> str:
         """A folder keeps the name that it was made under, so that renaming refits nothing."""
@@ -126,7 +144,8 @@ class Store:
     def l1_batch_ends(self, model: ModelPlan, truth: str, first: int) -> list[int]:
         """The ends of the stored batches of L1 fits that start at this realisation."""
         batch = self.file(layout.L1_FITS, model, truth=truth, first=first, last="*")
-        return sorted(int(path.name.rpartition("-")[2]) for path in batch.parent.glob(batch.name))
+        stored = filter(self.holds, batch.parent.glob(batch.name))
+        return sorted(int(path.name.rpartition("-")[2]) for path in stored)
 
     def l1_batches(self, model: ModelPlan, truth: str) -> list[str]:
         """The folders that hold a battery. A longer batch that is stored serves as well."""
