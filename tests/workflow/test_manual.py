@@ -28,8 +28,10 @@ def folder(here):
     (here / "my_form.py").write_text(blocks("docs/forms.md", "python")[0])
     (here / "mine.csv").write_text(blocks("docs/data.md", "csv")[0])
     (here / "planned.csv").write_text(blocks("docs/quantities.md", "csv")[0])
-    (here / "Table_9.yaml").touch()
-    (here / "Table_10.csv").touch()
+    ratio = {"header": {"name": "F2D/F2P"}, "values": [{"value": 0.9}]}
+    table = {"independent_variables": [], "dependent_variables": [ratio]}
+    (here / "Table_9.yaml").write_text(yaml.safe_dump(table))
+    (here / "Table_10.csv").write_text("Q**2,F2D/F2P\n10,0.9\n")
     (here / "SLAC_NC_EM_D_F2.pineappl.lz4").touch()
     for name in ("grids/LHCB_DY_7TEV_940PB.pineappl.lz4", "cfactor/CF_QCD_LHCB_DY_7TEV_940PB.dat"):
         (here / "tables" / name).parent.mkdir(parents=True)

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from partonladder.config import parse_config
 from partonladder.data.covariance import Covariance
 from partonladder.data.dataset import MOST_POINTS, read_datasets, write_datasets
 from partonladder.data.load import load_datasets
+from partonladder.data.matrix import read_covariance
 from partonladder.data.nnpdf import load_nnpdf
 from partonladder.data.table import load_table
 from partonladder.errors import InputError
@@ -115,6 +118,9 @@ def test_every_ordinary_spelling_reads_alike(
         (CLEAN.replace("q2", "q"), r"column\(s\) q2"),
         (CLEAN.replace(",", ";").replace("20.5", "1,200"), "one decimal mark"),
         (CLEAN.encode("utf-16"), "UTF-8"),
+        (f"Q² in GeV²\n{CLEAN}".encode("cp1252"), "byte 0xb2 is not UTF-8 text. Save it as"),
+        pytest.param(CLEAN.replace("stat", "stat," * 5000), "limit of 5,000 columns", id="wide"),
+        pytest.param(CLEAN + "\n" * 200_000, "200,000 lines", id="many lines"),
         (CLEAN.split()[0], "no rows"),
         ("x,q2,value\n0.1,5,1", "neither uncertainty columns nor"),
         pytest.param(CLEAN + "0.1,10,1,1,1\n" * MOST_POINTS, "limit of 20,000 rows", id="too long"),
@@ -161,3 +167,21 @@ def test_datasets_come_back_from_their_file_under_new_names(tmp_path):
     found = read_datasets(tmp_path / "d.h5", ["a", "b"])
     for name, before, after in zip("ab", written, found, strict=True):
         np.testing.assert_equal(vars(after), vars(before) | {"name": name})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Covariance\n4;0,5\n0,5;9", None),
+        ('"4,0","0,5"\n\n# note\n"0,5",9', None),
+        ("4, .5\n0.5\t9e0", None),
+        ('4,0.5\n0.5,"1,250"', "one decimal mark"),
+        ("4;0,5\n0,5;1 250", "line 2: '1 250' is not a number"),
+        ("4 0.5\n0.5 9\n" + "# padding\n" * 110_000, "larger than the limit of 1 MB"),
+    ],
+    ids=range(6),
+)
+def test_a_matrix_is_read_as_it_was_saved_or_refused(tmp_path, text, message):
+    (tmp_path / "c.txt").write_text(text)
+    with pytest.raises(InputError, match=message) if message else nullcontext():
+        assert read_covariance(tmp_path / "c.txt", 2).tolist() == [[4, 0.5], [0.5, 9]]

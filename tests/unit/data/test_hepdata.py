@@ -1,5 +1,10 @@
 """HEPData's CSV and YAML tables, against nnpdf-data and against each other."""
 
+import cProfile
+import pstats
+from contextlib import nullcontext, suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +15,14 @@ from hypothesis import strategies as st
 
 from partonladder.config import parse_config
 from partonladder.data.covariance import Covariance
-from partonladder.data.load import load_datasets
+from partonladder.data.hepdata.load import load_hepdata
+from partonladder.data.load import check_data_files, load_datasets
 from partonladder.data.nnpdf import load_nnpdf
 from partonladder.errors import InputError
 from partonladder.provenance.plan import Plan
 from partonladder.theory.build import check_providers
+from partonladder.theory.checks import _check_observable
+from partonladder.theory.reactions import REACTIONS
 from partonladder.theory.review import review
 from toys import default_config, reference
 
@@ -47,7 +55,9 @@ def config_of(*texts, others=(), **keys):
 
 
 def read(*texts, **keys):
-    return load_datasets(config_of(*texts, **keys))[0]
+    config = config_of(*texts, **keys)
+    check_providers(config)
+    return load_datasets(config)[0]
 
 
 def table(coordinates, *quantities):
@@ -76,12 +86,13 @@ def test_nmcs_tables_give_what_nnpdf_data_has(here):
     files = [str(next(folder.glob(f"*Table_{number}.*"))) for number in (9, 10)]
     theirs = load_nnpdf("NMC_NC_NOTFIXED_EM-F2", "hepdata")
     theirs = theirs.keeping(np.isin(np.arange(len(theirs)), range(76, 108)))
-    ours = read(hepdata=files, errors={"sys": "mult"})
+    ratio = {"hepdata": files, "observable": "f2_deuteron_over_proton"}
+    ours = read(**ratio, errors={"sys": "mult"})
     for field in ("x", "q2", "value", "independent", "shifts", "multiplicative"):
         np.testing.assert_allclose(getattr(ours, field), getattr(theirs, field), rtol=1e-12)
     t0 = np.ones(len(ours))
     assert Covariance([ours], t0).log_det == pytest.approx(Covariance([theirs], t0).log_det)
-    uncorrelated = read(hepdata=files, errors={"sys": "uncorr"})
+    uncorrelated = read(**ratio, errors={"sys": "uncorr"})
     assert Covariance([uncorrelated], t0).log_det != pytest.approx(Covariance([theirs], t0).log_det)
 
 
@@ -151,17 +162,19 @@ def test_unlike_quantities_are_merged_only_on_request(here):
     two = CSV + CSV[CSV.index("#: RE") :].replace("MU P", "MU D").replace("0.25", "0.5")
     with pytest.raises(InputError, match=r'Choose with `qualifiers: \{"RE": "MU P --> MU X"'):
         read(two)
-    assert read(two, qualifiers={"re": "mu d *"}).x.tolist() == [0.5, 0.5]
-    assert len(read(two, qualifiers={"RE": "*"})) == 4
+    assert read(two, qualifiers={"re": "mu d *"}, observable="f2_deuteron").x.tolist() == [0.5, 0.5]
+    assert len(read(two.replace("MU D", "E P"), qualifiers={"RE": "*"})) == 4
+    with pytest.raises(InputError, match="MU D --> MU X does not have the target of f2_proton"):
+        read(two, qualifiers={"RE": "*"})
     with_fl = CSV + CSV[CSV.index("#: RE") :].replace("F2", "FL").replace("0.3,", "0.04,")
     with pytest.raises(InputError, match="several quantities: F2, FL"):
         read(with_fl)
-    assert read(with_fl, columns={"value": "fl"}).value[0] == 0.04
+    assert read(with_fl, columns={"value": "fl"}, observable="fl_proton").value[0] == 0.04
 
 
 def test_y_comes_from_the_energy_only_on_request(here):
     with pytest.raises(InputError, match="line 9: photon_exchange_proton needs a y"):
-        check_providers(config_of(CSV, observable="photon_exchange_proton"))
+        check_providers(config_of(CSV.replace("F2", "SIG"), observable="photon_exchange_proton"))
     dataset = read(CSV, columns={"sqrt_s": "sqrt(s)"})
     assert dataset.y == pytest.approx([0.1, 0.4], rel=3e-3)
 
@@ -185,7 +198,8 @@ def test_an_error_can_be_shared_with_a_table(here):
         ("", "", {"columns": {"value": "F3"}}, "unknown quantity in 0.csv"),
         ("", "", {"hepdata": "absent.csv"}, "absent.csv does not exist"),
         ("sys,norm", "total", {"errors": {"total": "uncorr"}}, "count the others twice"),
-        ("2.0%,-2.0%", "2.0%,2.0%", {}, "line 9: both sides"),
+        ("#: X,0.25\n", "#: X,0.25\n#: X,0.35\n", {}, "X is both 0.25 and 0.35"),
+        ("#: X,", "#: 100*X,", {"columns": {"x": "100*X"}}, "a unit that x cannot be read in"),
         ("#: X,0.25\n", "", {}, "no column or qualifier of F2 is x"),
         ("X,0.25", "X,< 0.25", {}, "qualifiers of F2: X is '< 0.25'"),
         ("X,0.25", "X,25", {}, r"x = 25 is outside \(0, 1\)"),
@@ -199,7 +213,7 @@ def test_an_error_can_be_shared_with_a_table(here):
         ("stat -", "sys -", {}, "must be pairs"),
         (CSV, "<html>Not found</html>", {}, "holds no rows of numbers"),
         (CSV, "dependent_variables: [{values: []}]", {}, "not a data table of HEPData"),
-        (CSV, "dependent_variables: [", {}, "0.csv, line 2"),
+        (CSV, "dependent_variables: [", {}, "0.csv, line [12]"),
     ],
 )
 def test_what_is_unclear_is_refused_by_name(here, old, new, keys, message):
@@ -219,3 +233,240 @@ def test_the_files_and_the_kinds_are_in_the_key(here):
     assert "0.csv" in plan.inputs.files
     keys = {plan.keys["data"], Plan(config_of(CSV, errors={"sys,norm": "add"})).keys["data"]}
     assert len(keys | {Plan(config_of(CSV.replace("0.3,", "0.31,"))).keys["data"]}) == 3
+
+
+def in_format(form, errors, name="F2", qualifiers=(), columns=None, values=(0.4, 0.2)):
+    """Two rows. `errors` has a size, or two sides, for each label."""
+    columns = columns or {"X": [0.1, 0.3], "Q**2": [10, 20], "Y": [0.5, 0.5]}
+    sides = {
+        key: size if isinstance(size, tuple) else (size, -size) for key, size in errors.items()
+    }
+    if form == "yaml":
+        listed = [{"label": k, "asymerror": {"plus": a, "minus": b}} for k, (a, b) in sides.items()]
+        coordinates = {key: [{"value": each} for each in column] for key, column in columns.items()}
+        whole = table(coordinates, (name, {}, [{"value": v, "errors": listed} for v in values]))
+        stated = [{"name": key, "value": value} for key, value in qualifiers]
+        whole["dependent_variables"][0]["qualifiers"] = stated
+        return whole
+    header = [*columns, name, *(f"{label} {sign}" for label in sides for sign in "+-")]
+    rows = zip(*columns.values(), values, strict=True)
+    lines = [f"#: {key},{value}" for key, value in qualifiers] + ['"' + '","'.join(header) + '"']
+    lines += [",".join(map(str, (*row, *chain(*sides.values())))) for row in rows]
+    return "\n".join(lines)
+
+
+@pytest.fixture(params=["csv", "yaml"])
+def written(request, here):
+    return partial(in_format, request.param)
+
+
+STAT = {"stat": 0.012}
+
+
+@pytest.mark.parametrize(
+    ("name", "reaction", "observables"),
+    [
+        ("F2", "MUON P --> MUON X", "f2_proton"),
+        ("F2(R=R(QCD))", "MU+ DEUT --> MU+ X", "f2_deuteron"),
+        ("F2(R=0)", "MU NUCLEON --> MU X", "f2_deuteron"),
+        ("$F_{2}^{p}(x,Q^2)$", "", "f2_proton"),
+        ("F₂", r"$e^\pm\,d \to e^\pm X$", "f2_deuteron"),
+        ("F2(Q=DEUT)/F2(Q=P)", "MUON P --> MUON X", "f2_deuteron_over_proton"),
+        (r"$\frac{F_2^d}{F_2^p}$", "", "f2_deuteron_over_proton"),
+        ("$F_L$", "E P --> E X", "fl_proton"),
+        ("SIG(C=REDUCED)", "E- P --> E- X", "nc_electron photon_exchange_proton"),
+        (r"$\sigma_{r,\rm NC}^{+}$", "", "nc_positron photon_exchange_proton"),
+        (r"$\tilde{\sigma}_{CC}$", r"$e^+p \rightarrow \bar{\nu}_e X$", "cc_positron"),
+        ("Reduced cross-section", "E- P --> NUE X", "cc_electron"),
+        (r"$\sigma_{red}^{c\bar{c}}$", "E P --> E X", "reduced_charm"),
+        ("SIG", "E P --> E BOTTOM BOTTOMBAR X", "reduced_bottom"),
+        ("(1/E)*D2(SIG)/DX/DY [10**-38 CM**2/GEV]", "NUMU PB --> MU- X", "neutrino_lead"),
+        ("SIG", "NUMUBAR NUCLEON --> MU+ X", "antineutrino_lead"),
+        *[(name, "MU P --> MU X", "") for name in ("R", "XF3", "G1", "SIG(L)/SIG(T)", "F2N/F2P")],
+        *[(name, "", "") for name in ("F2P/F2D", "F2P-F2D", "F2(C=CHARM)", "D(SIG)/DQ**2")],
+        *[
+            (name, "", "")
+            for name in ("F2(Q=N)", "D(F2)/DLN(Q**2)", "D2(SIG)/DX/DQ**2 [PB/GEV**2]")
+        ],
+        *[
+            ("F2", reaction, "")
+            for reaction in ("MU FE --> MU X", "MU C --> MU X", "E P --> E P X")
+        ],
+        ("F2", "NUMU DEUT --> MU- X", ""),
+        ("SIG", "P P --> MU+ MU- X", ""),
+        ("SIG", "NUMU FE --> MU- X", ""),
+        ("F2P", "MU DEUT --> MU X", ""),
+    ],
+)
+def test_a_table_is_only_the_observable_that_it_says_it_is(written, name, reaction, observables):
+    text = written(STAT, name, [("RE", reaction)] if reaction else [])
+    (entry,) = config_of(text, errors={}).datasets
+    accepted = set()
+    for observable in REACTIONS:
+        with suppress(InputError):
+            _check_observable(entry.model_copy(update={"observable": observable}))
+            accepted.add(observable)
+    assert accepted == set(observables.split())
+
+
+def test_naming_a_quantity_confirms_an_unknown_one_but_not_another(written):
+    with pytest.raises(InputError, match="does not say that Result is f2_proton"):
+        read(written(STAT, "Result"), errors={})
+    assert len(read(written(STAT, "Result"), errors={}, columns={"value": "Result"})) == 2
+    for name, message in (("R", "does not have the quantity"), ("F2 [PB]", "has a unit")):
+        with pytest.raises(InputError, match=message):
+            read(written(STAT, name), errors={}, columns={"value": "*"})
+
+
+@pytest.mark.parametrize(
+    "stated", ["keyword reactions: MU- DEUT --> MU- X | MU+ DEUT --> MU+ X", "TARGET,Deuterium"]
+)
+def test_the_keywords_and_a_target_qualifier_count_too(here, stated):
+    text = CSV.replace("RE,MU P --> MU X", stated)
+    assert len(read(text, observable="f2_deuteron")) == 2
+    with pytest.raises(InputError, match="does not have the target of f2_proton"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [r"$F_2 \times 100$", "100 F2", "F2 (x10^-3)", "F2 [10**-2]", "F2/1000", "2**i*F2", "F2 [%]"]
+    + [r"$10^{3}\cdot F_2$", "F2×1e3", "0.5*F2"],
+)
+def test_a_scaled_quantity_is_refused_even_if_it_is_named(written, name):
+    with pytest.raises(InputError, match="is scaled"):
+        read(written(STAT, name), errors={}, columns={"value": "*"})
+
+
+def test_a_qualifier_that_comes_twice_keeps_both_values(written):
+    def block(target, values):
+        reactions = [("RE", f"MU {target} --> MU X"), ("RE", "MU+")]
+        return written(STAT, qualifiers=reactions, values=values)
+
+    both = block("P", (0.4, 0.2)), block("DEUT", (0.3, 0.1))
+    one_file = "\n\n".join(both) if isinstance(both[0], str) else both[0]
+    if one_file is both[0]:
+        one_file["dependent_variables"] += both[1]["dependent_variables"]
+    for qualifiers in ({}, {"RE": "MU+"}):
+        with pytest.raises(InputError, match="has points with RE = MU P --> MU X"):
+            read(one_file, errors={}, qualifiers=qualifiers)
+    for choice in ("MU P *", "MU P --> MU X", "MU P --> MU X | MU+"):
+        assert read(one_file, errors={}, qualifiers={"RE": choice}).value.tolist() == [0.4, 0.2]
+
+
+@pytest.mark.parametrize(
+    ("label", "size", "shifts"),
+    [
+        *[(f"norm{unit}", 0.3, [0.0012, 0.0006]) for unit in (" (%)", " [%]", r" (\%)", " in pct")],
+        ("norm (%)", ("0.3%", "-0.3%"), [0.0012, 0.0006]),
+        ("sys,There is a 3 PCT normalization error", ("3%", "-3%"), [0.012, 0.006]),
+        ("sys,3% normalization", 3, [0.012, 0.006]),
+        ("sys,3% normalization", 0.009, [0.009, 0.009]),
+        ("sys (68% CL)", 0.3, [0.3, 0.3]),
+        ("sys,relative normalization", 0.01, [0.01, 0.01]),
+        ("sys", (0.004, 0.001), [0.0015, 0.0015]),
+        ("sys", (-0.001, -0.004), [0.0015, 0.0015]),
+        ("sys", (0.004, 0.004), [0.004, 0.004]),
+    ],
+)
+def test_an_errors_label_and_sides_give_its_shift(written, label, size, shifts):
+    config = config_of(written({"stat (%)": 2, label: size}), errors={"*": "add"})
+    (dataset,) = load_datasets(config)
+    assert dataset.independent[:, 0] == pytest.approx([0.008, 0.004])
+    assert dataset.shifts[:, 0] == pytest.approx(shifts)
+    assert ("the same way" in str(review(config, [dataset]))) == (shifts[0] == 0.0015)
+
+
+@pytest.mark.parametrize("label", ["sys (rel)", "sys [10**-3]", "sys,3% normalization"])
+def test_an_error_in_another_unit_is_refused(written, label):
+    with pytest.raises(InputError, match="unit of the error .* is unclear"):
+        read(written(STAT | {label: 0.5}), errors={"*": "add"})
+
+
+PARTS = {"sys,energy": 0.003, "sys,lumi": 0.004}
+
+
+@pytest.mark.parametrize(
+    ("total", "size"),
+    [("sys,total", 0.005), ("Total systematic", 0.007), ("sys", 0.005), ("error", 0.013)]
+    + [
+        (r"$\delta_{\rm tot}$", 0.02),
+        ("totnoproc", 0.0125),
+        ("stat+sys", 0.013),
+        ("syst_tot", 0.006),
+    ],
+)
+def test_a_total_cannot_stand_beside_its_parts(written, total, size):
+    text = written(STAT | PARTS | {total: size})
+    for errors in ({"*": "add"}, {"*": "add", total: "uncorr"}):
+        with pytest.raises(InputError, match="would count the others twice"):
+            read(text, errors=errors)
+    assert len(read(text, errors={"*": "add", total: "ignore"}).sources) == 2
+
+
+def test_a_total_can_stand_beside_what_it_does_not_hold(written):
+    kinds = {"sys,total": "uncorr", "sys,lumi": "mult", "sys,energy": "ignore"}
+    with pytest.raises(InputError, match="twice, such as 'sys,lumi'"):
+        read(written(STAT | PARTS | {"sys,total": 0.005}), errors=kinds)
+    assert len(read(written(STAT | PARTS | {"sys,total": 0.009}), errors=kinds).sources) == 1
+    for other in ("sys", "sys,total uncorrelated"):
+        assert len(read(written(STAT | PARTS | {other: 0.009}), errors={"*": "add"}).sources) == 3
+
+
+def test_the_energy_gives_any_one_of_x_q2_and_y(written):
+    beam = 100
+    x, y = np.array([0.2, 0.4]), np.array([0.3, 0.5])
+    whole = {"X": x.tolist(), "Q**2": (2 * 0.938 * beam * x * y).tolist(), "Y": y.tolist()}
+    energy = [("SQRT(S)", (0.938**2 + 2 * 0.938 * beam) ** 0.5)]
+    for absent in whole:
+        columns = {name: column for name, column in whole.items() if name != absent}
+        text = written(STAT, "SIG", energy, columns)
+        found = read(text, errors={}, observable="neutrino_lead", columns={"sqrt_s": "SQRT(S)"})
+        np.testing.assert_allclose([found.x, found.q2, found.y], list(whole.values()))
+        with pytest.raises(InputError, match="sqrt_s"):
+            read(text, errors={}, observable="neutrino_lead")
+
+
+@pytest.mark.parametrize("cut", ["0.01 TO 0.9", "< 0.9"])
+def test_a_cut_on_y_is_not_the_y_of_each_point(written, cut):
+    text = written(STAT, "F2", [("Y", cut)], {"X": [0.1, 0.3], "Q**2": [10, 20]})
+    assert np.isnan(read(text, errors={}).y).all()
+
+
+@pytest.mark.parametrize(
+    ("kind", "ours", "theirs", "alone"),
+    [
+        ("mult", ["lumi"], ["mult_norm"], "mult_lumi"),
+        ("add", ["norm"], ["mult_norm"], "add_norm"),
+        ("mult", ["norm"], [], "mult_norm"),
+        ("mult", [], ["mult_norm"], "mult_norm"),
+        ("mult", ["norm", "lumi"], ["mult_norm"], "mult_lumi"),
+        ("mult", ["*m*"], ["mult_norm"], None),
+    ],
+)
+def test_a_shared_source_needs_a_partner(here, kind, ours, theirs, alone):
+    (here / "t.csv").write_text("x,q2,value,stat,mult_norm\n0.1,9,0.4,0.01,0.02\n")
+    other = {"table": "t.csv", "observable": "f2_proton", "shared": theirs}
+    text = in_format("csv", STAT | {"norm": 0.01, "lumi": 0.02})
+    config = config_of(text, others=[other], errors={"*": kind}, shared=ours)
+    for load in (check_data_files, load_datasets):
+        refusal = pytest.raises(InputError, match=f"`shared` names {alone}, which no other")
+        with refusal if alone else nullcontext():
+            load(config)
+
+
+def test_the_work_grows_in_proportion_to_the_errors(here):
+    def calls(count):
+        text = in_format("csv", STAT | {f"sys,{i}": 0.001 * i for i in range(count)})
+        config = config_of(text, errors={"*": "add"})
+        with cProfile.Profile() as profile:
+            load_hepdata(config.datasets[0])
+        return pstats.Stats(profile).total_calls
+
+    assert calls(400) < 5 * calls(100)
+
+
+def test_aliases_cannot_pass_the_limits(here):
+    point = entry(0.3, *[{"label": "sys", "symerror": 1}] * 300)
+    with pytest.raises(InputError, match="0.yaml, line .*limit of 2,000,000 values"):
+        read(table({}, *[("F2", {}, [point] * 300)] * 300))

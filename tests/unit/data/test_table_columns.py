@@ -84,6 +84,8 @@ def test_two_samples_are_not_two_sides(tmp_path):
         ("stat,,add_a", "1,2,3", "column 5 has numbers but an empty header"),
         ("stat,", "1,2", "5 entries, but 4 columns"),
         ("stat,#add_a", "1,2", "#add_a has no meaning"),
+        ("stat,add_a,add_b,add_total", "1,3,4,6", "'add_total' would count the others twice"),
+        ("stat,add_a,uncorr_tot", "3,4,5", "'uncorr_tot' would count the others twice"),
         ("stat", "1e200", "too large"),
     ],
 )
@@ -140,3 +142,24 @@ def test_the_row_labels_of_pandas_are_skipped(tmp_path):
         0.1,
         0.2,
     ]
+
+
+def test_a_total_of_other_errors_than_those_beside_it_is_kept(tmp_path):
+    table = read(tmp_path, "stat,uncorr_total_sys,mult_norm", "3,4,1", "6,8,1")
+    assert table.independent[:, 0].tolist() == [5, 10]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x q2 value stat\n0.1\t5\t1\t2",
+        "x,q2,value,stat,comment\n0.1,5,1,2,runs 1 2 3 4 5 6",
+        "x,q2,value,stat,comment\n0.1,5,1,2,runs;1;2",
+        "x;q2;value;stat;comment\n0,1;5;1;2;runs 1,2,3",
+        "x q2 value stat\n0,1 5,0 1,0 2,0",
+        "x , q2 , value , stat\n0.1 , 5 , 1 , 2\n# from tables 1; 2; 3",
+    ],
+)
+def test_words_and_decimal_commas_do_not_hide_the_separator(tmp_path, text):
+    table = read_text(tmp_path, text)
+    assert (table.x[0], table.q2[0], table.value[0], table.independent[0, 0]) == (0.1, 5, 1, 2)

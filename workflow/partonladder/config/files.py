@@ -12,7 +12,7 @@ from ruamel.yaml.error import MarkedYAMLError
 
 from ..errors import InputError
 from .overlay import overlaid
-from .text import check_yaml, text_lines
+from .text import HINTS, check_yaml, text_lines
 from .values import MOST_VALUES, check_plain
 
 LARGEST_FILE_MB = 2
@@ -64,7 +64,7 @@ def _from_yaml(source: str | Path, text: str) -> Any:
         _settle(root)
         return root and reader.constructor.construct_document(root)
     except MarkedYAMLError as error:
-        hint = ". Put quotes around a pattern that starts with *" * ("alias" in error.problem)
+        hint = HINTS["alias"] * ("alias" in error.problem)
         line = error.problem_mark.line + 1
         raise InputError(f"{source}, line {line}: {error.problem}{hint}") from error
     except Exception as error:  # a tag such as !!bool on a wrong value raises anything

@@ -9,6 +9,11 @@ import yaml
 from ..errors import InputError
 
 DEEPEST = 30  # levels of lists and mappings
+# What to do about the parser's complaints that have these words.
+HINTS = {
+    "alias": ". Put quotes around a pattern that starts with *",
+    "any token": ". Indent with spaces, not tabs, and quote text that starts with %, @ or `",
+}
 
 
 def text_lines(path: Path, largest_mb: float) -> Iterator[str]:
@@ -85,8 +90,9 @@ def check_yaml(source: str | Path, text: str, most_values: int, largest_mb: floa
     try:
         fault = _fault(text, most_values, largest_mb * 1e6)
     except yaml.MarkedYAMLError as error:
-        hint = ". Put quotes around a pattern that starts with *" * ("alias" in str(error))
-        fault = error.problem_mark.line if error.problem_mark else 0, f"{error.problem}{hint}"
+        mark = error.problem_mark
+        hint = next((hint for word, hint in HINTS.items() if word in str(error)), "")
+        fault = mark.line if mark else 0, f"{error.problem}{hint}"
     except yaml.YAMLError as error:
         raise InputError(f"{source} cannot be read as YAML: {error}") from error
     if fault:

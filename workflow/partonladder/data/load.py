@@ -8,6 +8,7 @@ from .dataset import Dataset
 from .hepdata.load import load_hepdata
 from .nnpdf import cut_hadronic, load_nnpdf
 from .repeats import refuse_repeated_data, refuse_repeated_files
+from .sharing import refuse_unshared
 from .table import load_table
 
 
@@ -37,6 +38,7 @@ def load_datasets(config: Config) -> list[Dataset]:
     """Every dataset after cuts, in the config's order."""
     refuse_repeated_files(config)
     datasets = [_after_cuts(entry, config.cuts.of(entry)) for entry in config.datasets]
+    refuse_unshared(config.datasets, datasets)
     check_together(datasets)
     return datasets
 
@@ -45,4 +47,6 @@ def check_data_files(config: Config) -> None:
     """Refuse faults in users' tables. Unlike nnpdf-data, they are quick to read before any job."""
     refuse_repeated_files(config)
     own = [entry for entry in config.datasets if entry.data_files]
-    refuse_repeated_data([_after_cuts(entry, config.cuts.of(entry)) for entry in own])
+    datasets = [_after_cuts(entry, config.cuts.of(entry)) for entry in own]
+    refuse_unshared(own, datasets)
+    refuse_repeated_data(datasets)

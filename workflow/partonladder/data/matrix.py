@@ -7,61 +7,72 @@ from pathlib import Path
 
 import numpy as np
 
+from ..config.text import text_lines
 from ..errors import InputError
-from ..names import tidy
-from .header import NUMBER
+from .cells import (
+    NUMBER,
+    Line,
+    in_pythons_spelling,
+    refuse_two_decimal_marks,
+    separator_of,
+    split_cells,
+)
+from .dataset import MOST_POINTS
 
-# A comma is a decimal mark on a line where something else parts the numbers.
-OTHER_SEPARATOR = re.compile(r'[;|]|\d\s+[-+\d]|"[-+]?\d+,\d')
 SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")  # such as #REF!, which is no comment
 # Of a correlation coefficient: the two sides of the diagonal may have been rounded apart.
 SYMMETRY_TOLERANCE = 1e-6
-TO_SPACES = str.maketrans(',;|"', "    ")
+MOST_BYTES_PER_ENTRY = 50  # twice what numpy.savetxt writes. Titles and comments get another MB
 
 
 def number_rows(
-    path: Path, lines: Iterable[tuple[int, str]], remarks: bool = False
+    path: Path, lines: Iterable[Line], remarks: bool = False
 ) -> Iterator[tuple[int, np.ndarray]]:
     """The number of each line that holds numbers, and those numbers.
 
     Comments and blank lines are skipped, and so are titles above the first row. With `remarks`,
     words may follow the numbers of a row.
     """
-    started = False
+    marks: list[Line] = []  # the decimal marks of each row so far
     for number, line in lines:
         if SPREADSHEET_ERROR.search(line) and not re.match(r"\s*#\s", line):
             raise InputError(f"{path}, line {number}: a cell holds a spreadsheet's error value")
         text = line.partition("#")[0]
-        if not text.isascii():
-            text = tidy(text).replace("\N{MINUS SIGN}", "-")
-        if "," in text and "." not in text and OTHER_SEPARATOR.search(text):
-            text = re.sub(r"(?<=\d),(?=\d)", ".", text)
-        cells = text.translate(TO_SPACES).split()
+        if not text.strip():
+            continue
+        cells = list(filter(None, split_cells(path, (number, text), separator_of([text]))))
+        if remarks:
+            cells = [*cells[:1], *takewhile(NUMBER.fullmatch, cells[1:])]
         if not cells:
             continue
-        if remarks:
-            cells = [cells[0], *takewhile(NUMBER.fullmatch, cells[1:])]
+        numbers = "\n".join(cells)
         try:
-            row = np.array(cells, float)
+            row = np.array(in_pythons_spelling(numbers).split("\n"), float)
         except ValueError as error:
-            is_title = not started and not re.match(r"[-+.\d]", cells[0])
-            if is_title:
+            if not (marks or NUMBER.match(cells[0])):  # a title
                 continue
-            raise InputError(f"{path}, line {number}: {str(error)[:80]}") from error
-        started = True
+            word = next((cell for cell in cells if not NUMBER.fullmatch(cell)), text)
+            raise InputError(f"{path}, line {number}: {word[:40]!r} is not a number") from error
+        marks.append((number, "".join(mark for mark in ".," if mark in numbers)))
         yield number, row
+    refuse_two_decimal_marks(path, marks)
 
 
 def _read_text(path: Path, size: int) -> np.ndarray:
+    expected = f"Expected a full matrix of {size} by {size} numbers"
+    largest_mb = 1 + MOST_BYTES_PER_ENTRY * size**2 / 1e6
+    if path.stat().st_size > largest_mb * 1e6:
+        raise InputError(f"{path} is larger than the limit of {largest_mb:.3g} MB. {expected}")
     rows: list[np.ndarray] = []
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        for number, row in number_rows(path, enumerate(file, 1)):
-            if rows and len(row) != len(rows[0]):
-                raise InputError(
-                    f"{path}, line {number}: {len(row)} entries, but {len(rows[0])} in the first"
-                    f" row. Expected a full matrix of {size} by {size} numbers"
-                )
-            rows.append(row)
+    for number, row in number_rows(path, enumerate(text_lines(path, largest_mb), 1)):
+        if rows and len(row) != len(rows[0]):
+            raise InputError(
+                f"{path}, line {number}: {len(row)} entries, but {len(rows[0])} in the first"
+                f" row. {expected}"
+            )
+        rows.append(row)
+        if len(rows) > MOST_POINTS:
+            raise InputError(f"{path} has more than the limit of {MOST_POINTS:,} rows. {expected}")
     if not rows:
         raise InputError(f"{path} is not a .npy file or a plain matrix in UTF-8 text")
     return np.array(rows)

@@ -1,119 +1,134 @@
-"""Named columns of numbers, from a text file as people really save it."""
+"""Named columns of numbers, under a header that titles and comments may surround."""
 
-import csv
 import re
-from collections.abc import Callable, Collection, Iterable
-from itertools import chain, islice
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from ..config.text import text_lines
 from ..errors import InputError
-from .header import (
+from .cells import (
     COMMENT,
-    LINES_BEFORE_HEADER,
-    NUMBER,
-    Header,
+    LINES_BEFORE_ROWS,
     Line,
-    find_header,
+    at_most_lines,
+    check_size,
+    column_name,
+    is_number,
+    read_number,
+    refuse_two_decimal_marks,
+    separator_of,
     split_cells,
 )
 
 LARGEST_FILE_MB = 200
-LARGEST_NUMBER = 1e100  # so that sums of squares cannot overflow
+# Words that mark a line as a sentence, even if it mentions every required column.
+PROSE = {"and", "are", "at", "for", "in", "is", "of", "the", "versus", "vs", "with"}
+
+Known = Callable[[str], bool]  # whether a column's name means something
 
 
 class UnknownColumnError(InputError):
     """A column of numbers that nothing would read."""
 
 
-def read_columns(
-    path: Path,
-    required: Collection[str],
-    most_rows: int,
-    known: Callable[[str], bool],
-    ignored: Collection[str] = (),
-    may_be_per_cent: Callable[[str], bool] = lambda _: False,
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """The known columns by their lower-case names, and each row's line number.
+@dataclass(frozen=True)
+class _Header:
+    """A line that names every required column."""
 
-    Any other column must be words, or be ignored: its numbers might be an uncertainty.
-    A column whose cells end in % gets `_%` added to its name.
-    """
-    if path.stat().st_size > LARGEST_FILE_MB * 1e6:
-        raise InputError(f"{path} is larger than the limit of {LARGEST_FILE_MB} MB")
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = ((number, line.rstrip("\n")) for number, line in enumerate(file, 1))
-        top = list(islice(lines, 2 * LINES_BEFORE_HEADER))
-        header = find_header(path, top, required, known)
-        rows = _rows(path, header, chain(top[header.line :], lines), most_rows)
-    wanted = _wanted_cells(path, header, rows, known, ignored)
-    refuse_two_decimal_marks(path, wanted.values())
-    per_cent = {
-        name: may_be_per_cent(name) and any(cell.endswith("%") for cell in cells.values())
-        for name, cells in wanted.items()
-    }
-    # Row by row, so that the fault reported is the first in the file.
-    numbers = np.empty((len(rows), len(wanted)))
-    for row, line in enumerate(rows):
-        for column, (name, cells) in enumerate(wanted.items()):
-            where = f"{path}, line {line}"
-            numbers[row, column] = read_number(cells[line], name, where, per_cent[name])
-    names = [f"{name}_%" if per_cent[name] else name for name in wanted]
-    columns = dict(zip(names, numbers.T, strict=True))
-    return columns, np.array(list(rows))
+    line: int
+    names: list[str]
+    commented: bool
+    unknown_names: int  # a title that mentions the columns has many
+
+    def numbers_in(self, cells: Sequence[str], columns: Collection[str]) -> int:
+        """How many of these columns hold a number, if the cells are a row under this header."""
+        if not 0 < len(cells) <= len(self.names) or COMMENT.match(cells[0]):
+            return 0
+        pairs = zip(self.names, cells, strict=False)
+        return sum(is_number(cell) for name, cell in pairs if name in columns)
 
 
-def _wanted_cells(
-    path: Path,
-    header: Header,
-    rows: dict[int, list[str]],
-    known: Callable[[str], bool],
-    ignored: Collection[str],
-) -> dict[str, dict[int, str]]:
-    """The cells of each known column, by their line numbers."""
-    wanted = {}
-    for position, name in enumerate(header.names):
-        if name in ignored:
+def _likeliest(path: Path, headers: Sequence[_Header]) -> _Header:
+    """A line behind `#`, as numpy.savetxt writes its header, counts only if there is no other."""
+    if plain := [header for header in headers if not header.commented]:
+        return plain[-1]
+    best = min(headers, key=lambda header: header.unknown_names)
+    for other in headers:
+        if other.names != best.names and other.unknown_names == best.unknown_names:
+            raise InputError(
+                f"{path}: the header is commented out, and could be line {best.line} or line"
+                f" {other.line}. Remove the # from the right one"
+            )
+    return best
+
+
+def _find_header(
+    path: Path, lines: Sequence[Line], separator: str, required: Collection[str], known: Known
+) -> _Header:
+    """The one that the first row of numbers fits. One bad cell does not hide a row."""
+    headers: list[_Header] = []
+    nearest: set[str] = set()  # the most required names that any line has, for the message
+    for number, text in lines:
+        cells = split_cells(path, (number, text), separator)
+        if fitted := [h for h in headers if h.numbers_in(cells, required) >= len(required) - 1]:
+            return _likeliest(path, fitted)
+        between = " " if separator == "\t" and "\t" not in text else separator
+        cells = split_cells(path, (number, text.lstrip("# ")), between)
+        check_size(path, 0, len(cells))
+        names = [cell if is_number(cell) else column_name(cell) for cell in cells]
+        if between == " " and PROSE & set(names):
             continue
-        cells = {number: row[position] for number, row in rows.items()}
-        if not known(name):
-            _refuse_numbers(path, name, position, list(cells.values()))
-            continue
-        if header.names.count(name) > 1:
-            raise InputError(f"{path}: the column {name} appears twice")
-        wanted[name] = cells
-    return wanted
+        if set(required) <= set(names):
+            unknown_names = sum(not known(name) for name in names)
+            headers.append(_Header(number, names, text.lstrip().startswith("#"), unknown_names))
+        nearest = max(nearest, set(required) & set(names), key=len)
+    if headers:  # reading the rows will say what is wrong with them
+        return _likeliest(path, headers)
+    missing = ", ".join(name for name in required if name not in nearest)
+    raise InputError(
+        f"{path}: no header row has the column(s) {missing}. Expected the columns"
+        f" {', '.join(required)}, parted by {separator!r} as the numbers are"
+    )
 
 
-def _rows(
-    path: Path, header: Header, lines: Iterable[Line], most_rows: int
-) -> dict[int, list[str]]:
-    """Each row's cells, one per column, by its line number."""
-    rows: dict[int, list[str]] = {}
+def _read_rows(
+    path: Path, required: Collection[str], known: Known
+) -> tuple[list[str], dict[int, list[str]]]:
+    """The columns' names, and each row's cells by its line number."""
+    texts = at_most_lines(path, text_lines(path, LARGEST_FILE_MB))
+    lines = list(enumerate(texts, 1))
+    separator = separator_of(texts[:LINES_BEFORE_ROWS])
+    header = _find_header(path, lines[:LINES_BEFORE_ROWS], separator, required, known)
     width = len(header.names)
-    for number, line in lines:
-        try:
-            cells = split_cells(line, header.separator)
-        except csv.Error as error:
-            raise InputError(f"{path}, line {number}: {error}") from error
+    measured = set(filter(known, header.names))
+    for line in lines[: header.line - 1]:
+        if header.numbers_in(split_cells(path, line, separator), measured) >= len(measured):
+            raise InputError(
+                f"{path}, line {line[0]}: a row of numbers lies above the header, which is line"
+                f" {header.line}"
+            )
+    rows: dict[int, list[str]] = {}
+    for line in lines[header.line :]:
+        cells = split_cells(path, line, separator)
         if not cells or COMMENT.match(cells[0]):
             continue
-        if len(rows) == most_rows:
-            raise InputError(f"{path} has more than the limit of {most_rows:,} rows")
         # Between spaces an empty cell cannot be seen, so a short row is ambiguous.
-        if len(cells) > width or (header.separator == " " and len(cells) < width):
+        if len(cells) > width or (separator == " " and len(cells) < width):
             raise InputError(
-                f"{path}, line {number}: {len(cells)} entries, but {width} columns in the header,"
+                f"{path}, line {line[0]}: {len(cells)} entries, but {width} columns in the header,"
                 f" which is line {header.line}"
             )
-        rows[number] = cells + [""] * (width - len(cells))
+        rows[line[0]] = cells + [""] * (width - len(cells))
+        check_size(path, len(rows), width)
     if not rows:
         raise InputError(f"{path} has a header but no rows")
-    return rows
+    return header.names, rows
 
 
-def _refuse_numbers(path: Path, name: str, position: int, cells: list[str]) -> None:
+def _refuse_numbers(path: Path, name: str, position: int, cells: Sequence[str]) -> None:
     """Refuse a column that would be skipped, if it holds numbers."""
     if not any(re.search(r"\d", cell) for cell in cells):
         return
@@ -125,32 +140,40 @@ def _refuse_numbers(path: Path, name: str, position: int, cells: list[str]) -> N
         raise UnknownColumnError(f"{path}: column {position + 1} has numbers but an empty header")
 
 
-def refuse_two_decimal_marks(path: Path, columns: Iterable[dict[int, str]]) -> None:
-    """With both marks in one file, 1,200 could be 1.2 or 1200."""
-    lines = {
-        mark: line
-        for cells in columns
-        for line, cell in cells.items()
-        for mark in ".,"
-        if mark in cell
+def read_columns(
+    path: Path,
+    required: Collection[str],
+    known: Known,
+    ignored: Collection[str],
+    may_be_per_cent: Known,
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The known columns by their lower-case names, and each row's line number.
+
+    Any other column must be words, or be ignored: its numbers might be an uncertainty.
+    A column whose cells end in % gets `_%` added to its name.
+    """
+    names, rows = _read_rows(path, required, known)
+    wanted: dict[str, Sequence[str]] = {}
+    for position, cells in enumerate(zip(*rows.values(), strict=True)):
+        name = names[position]
+        if name in wanted:
+            raise InputError(f"{path}: the column {name} appears twice")
+        if name in ignored:
+            continue
+        if known(name):
+            wanted[name] = cells
+        else:
+            _refuse_numbers(path, name, position, cells)
+    by_row = dict(zip(rows, zip(*wanted.values(), strict=True), strict=True))
+    refuse_two_decimal_marks(path, ((line, "".join(cells)) for line, cells in by_row.items()))
+    per_cent = {
+        name: may_be_per_cent(name) and any(cell.endswith("%") for cell in cells)
+        for name, cells in wanted.items()
     }
-    if len(lines) == 2:
-        raise InputError(
-            f"{path}: line {lines[',']} has a comma in a number and line {lines['.']} a"
-            " point. Use one decimal mark, and no thousands separator"
-        )
-
-
-def read_number(cell: str, column: str, where: str, per_cent: bool = False) -> float:
-    """With either decimal mark. In a column of per cent, every cell but 0 must end in %."""
-    if not cell:
-        raise InputError(f"{where}: {column} is missing")
-    digits = cell.removesuffix("%").rstrip() if per_cent else cell
-    if not NUMBER.fullmatch(digits):
-        raise InputError(f"{where}: {column} is {cell[:40]!r}, which is not a finite number")
-    value = float(digits.replace("\N{MINUS SIGN}", "-").replace(",", "."))
-    if abs(value) > LARGEST_NUMBER:
-        raise InputError(f"{where}: {column} is {cell[:40]!r}, which is too large")
-    if per_cent and value and digits == cell:
-        raise InputError(f"{where}: {column} is {cell!r}, but other rows give it in per cent")
-    return value
+    numbers = np.empty((len(rows), len(wanted)))
+    for row, (line, cells) in enumerate(by_row.items()):  # so that the first fault is reported
+        where = f"{path}, line {line}"
+        named = zip(wanted, cells, strict=True)
+        numbers[row] = [read_number(cell, name, where, per_cent[name]) for name, cell in named]
+    names = [f"{name}_%" if per_cent[name] else name for name in wanted]
+    return dict(zip(names, numbers.T, strict=True)), np.array(list(rows))

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from .dataset import MOST_POINTS, OWN, Dataset
-from .header import column_name
+from .cells import column_name
+from .dataset import OWN, Dataset
 from .matrix import read_covariance
 from .spreadsheet import UnknownColumnError, read_columns
+from .totals import refuse_totals
 from .uncertainties import (
     CORRELATED,
     INDEPENDENT,
@@ -39,7 +40,7 @@ def _read(
     ignored |= set(REQUIRED) - set(required)
     try:
         columns, lines = read_columns(
-            table, required, MOST_POINTS, _is_known, ignored, may_be_per_cent=is_uncertainty
+            table, required, _is_known, ignored, may_be_per_cent=is_uncertainty
         )
     except UnknownColumnError as error:
         raise InputError(
@@ -95,6 +96,8 @@ def load_table(
     _refuse_rows(table, lines[(x <= 0) | (x >= 1)], "x is outside (0, 1)")
     _refuse_rows(table, lines[q2 <= 0], "q2 is not positive")
 
+    widths = {column: np.abs(sizes) for column, sizes in uncertainties.items()}
+    refuse_totals(str(table), widths, used=widths, named=widths)
     independent = _independent_uncertainty(table, uncertainties, lines)
     if bool(uncertainties) == bool(covariance):
         both = "both uncertainty columns and" if covariance else "neither uncertainty columns nor"

@@ -285,7 +285,8 @@ class Pdf:
 
     def _of_dataset(self, entry: Mapping[str, Any]) -> np.ndarray:
         first = self.posteriors[0]
-        config = observables.config_for([entry], first.theory_config, first.cuts)
+        alone = {**entry, "shared": []}  # correlations change no prediction
+        config = observables.config_for([alone], first.theory_config, first.cuts)
         check_providers(config)
         datasets = load_datasets(config)
         for warning in review(config, datasets):

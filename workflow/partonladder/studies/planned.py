@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ..config import Config, Cuts, DatasetConfig
+from ..data.cells import column_name
 from ..data.covariance import Covariance
 from ..data.dataset import OWN, Dataset
-from ..data.header import column_name
+from ..data.sharing import refuse_unshared
 from ..data.table import load_table
 from ..data.uncertainties import without_unit
 from ..errors import InputError
@@ -93,6 +94,7 @@ def read_planned(config: Config) -> list[Planned]:
             " needs a measurement that is independent of them"
         )
     planned = [Planned.read(entry, config.cuts.of(entry)) for entry in entries]
+    refuse_unshared(entries, [each.uncut for each in planned])
     check_providers(config.model_copy(update={"datasets": entries}))
     for each in planned:
         Covariance([each.dataset])  # refuses a singular one

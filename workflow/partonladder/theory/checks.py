@@ -8,6 +8,7 @@ import numpy as np
 
 from ..config import Config, DatasetConfig
 from ..data.hepdata.load import require_hepdata_inelasticity
+from ..data.hepdata.statements import EITHER_CHARGE, check_statements
 from ..data.nnpdf import check_name, is_hadronic
 from ..data.table import require_inelasticity
 from ..errors import InputError, unknown
@@ -15,24 +16,37 @@ from .layout import C_FACTORS, FK_TABLES, GRIDS, HOW_TO_GET, has_fk_tables, has_
 from .providers.choice import BUILT_IN_DIS, BUILT_IN_DRELL_YAN, provider_for
 from .providers.dis.checks import check_scheme
 from .providers.drell_yan.provider import NNLO_FACTORS
-from .reactions import REACTIONS, find_reaction
+from .reactions import REACTIONS, Reaction, find_reaction
 from .scales import SCALE_FACTORS, beta_function
 from .settings import Settings
 
 
+def _aspects(reaction: Reaction) -> dict[str, str]:
+    """What a table of HEPData may say about it."""
+    return {
+        "quantity": reaction.quantity,
+        "target": "/".join(target.name for target in reaction.targets),
+        "lepton": reaction.lepton or EITHER_CHARGE,
+        "current": "charged" if reaction.current == "CC" else "neutral",
+        "final state": reaction.quark or "inclusive",
+    }
+
+
 def _check_observable(entry: DatasetConfig) -> None:
-    """What a user's table is said to measure must be known, and have the kinematics it needs."""
-    if not entry.observable:
-        return
-    if entry.observable not in REACTIONS:
+    """What a user's table is said to measure must be known, and agree with what the table says."""
+    if entry.observable and entry.observable not in REACTIONS:
         raise unknown(f"observable in dataset {entry.label}:", entry.observable, REACTIONS)
     # A missing file is for the checks of the data to report.
-    if not (REACTIONS[entry.observable].needs_y and all(map(os.path.isfile, entry.data_files))):
+    if not all(map(os.path.isfile, entry.data_files)):
         return
+    reaction = REACTIONS.get(entry.observable or "")
     if entry.hepdata:
-        require_hepdata_inelasticity(entry)
-    else:
-        require_inelasticity(Path(str(entry.table)), entry.ignore, entry.observable)
+        check_statements(entry, _aspects(reaction) if reaction else {})
+    if reaction and reaction.needs_y:
+        if entry.hepdata:
+            require_hepdata_inelasticity(entry)
+        else:
+            require_inelasticity(Path(str(entry.table)), entry.ignore, reaction.name)
 
 
 def check_providers(config: Config) -> None:

@@ -5,58 +5,82 @@ behind `#:`, a header and the rows. The columns are the independent variables, e
 LOW and a HIGH, the dependent variable, and each error's + and -.
 """
 
-import csv
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import InputError
 from ...names import folded
-from ..header import COMMENT, NUMBER, split_cells
-from ..spreadsheet import refuse_two_decimal_marks
-from .quantity import Coordinate, Error, Quantity, Row
+from ..cells import (
+    COMMENT,
+    LINES_BEFORE_ROWS,
+    NUMBER,
+    at_most_lines,
+    check_size,
+    is_number,
+    refuse_two_decimal_marks,
+    separator_of,
+    split_cells,
+)
+from .quantity import Coordinate, Error, Quantity, Row, by_name
 
-SEPARATORS = (",", ";", "\t", "|")
-DESCRIBES_TABLE = re.compile(r"#: *(table_doi|name|description|data_file|data_license|keyword .*):")
-# A description keeps its own line breaks, so its later lines have no #.
-DESCRIPTION = re.compile(r"^\W*#: description:.*?(?=^\W*#: data_file:)", re.DOTALL | re.MULTILINE)
+# The lines that describe the whole table. A spreadsheet may have put quotes around one.
+HEADING = re.compile(
+    r'[" ]*#: *(table_doi|name|description|data_file|data_license|keyword [^:]*):(.*)',
+    re.IGNORECASE,
+)
 SIDE = re.compile(r"(.+) ([-+\N{MINUS SIGN}])")
 EDGE = re.compile(r"(.+) (low|high)", re.IGNORECASE)
 
-Line = tuple[int, list[str]]  # its number, from 1, and its cells
+Cells = tuple[int, list[str]]  # a line's number, from 1, and its cells
 
 
 @dataclass
 class _Block:
-    qualifiers: dict[str, str] = field(default_factory=dict)
-    header: Line | None = None
-    rows: list[Line] = field(default_factory=list)
+    qualifiers: list[tuple[str, str]] = field(default_factory=list)
+    header: Cells | None = None
+    rows: list[Cells] = field(default_factory=list)
 
 
 def _is_row(cells: Sequence[str]) -> bool:
     """Mostly numbers, so that one bad cell does not hide a row."""
-    numbers = sum(bool(NUMBER.fullmatch(cell.rstrip("% "))) for cell in cells)
-    return len(cells) > 1 and 2 * numbers >= len(cells) and not COMMENT.match(cells[0])
+    return len(cells) > 1 and 2 * sum(map(is_number, cells)) >= len(cells)
 
 
-def _lines(path: Path, text: str) -> list[Line]:
-    """Those that are not empty, under the separator that gives the most rows of numbers."""
-    lines = DESCRIPTION.sub(lambda found: "\n" * found[0].count("\n"), text).split("\n")
-    try:
-        splittings = [[split_cells(line, mark) for line in lines] for mark in SEPARATORS]
-    except csv.Error as error:
-        raise InputError(f"{path} is not a CSV file: {error}") from error
-    best = max(splittings, key=lambda splitting: sum(map(_is_row, splitting)))
-    return [(number, cells) for number, cells in enumerate(best, 1) if cells]
+def _without_headings(lines: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The lines with those blanked, and the reactions among the keywords."""
+    rest = list(lines)
+    reactions = []
+    description_from = None
+    for index, line in enumerate(lines):
+        if heading := HEADING.match(line):
+            key = heading[1].lower()
+            # A description keeps its own line breaks, so its later lines have no #.
+            start = description_from if key == "data_file" else None
+            start = index if start is None else start
+            rest[start : index + 1] = [""] * (index + 1 - start)
+            description_from = index if key == "description" else None
+            if key == "keyword reactions":
+                reactions = [each.strip(' \t",;') for each in heading[2].split("|")]
+    return rest, reactions
 
 
-def _blocks(path: Path, lines: Sequence[Line]) -> list[_Block]:
+def _cells(path: Path, lines: Sequence[str]) -> Iterator[Cells]:
+    """Of the lines that are not empty."""
+    separator = separator_of(lines[:LINES_BEFORE_ROWS])
+    for line in enumerate(lines, 1):
+        if cells := split_cells(path, line, separator):
+            yield line[0], cells
+
+
+def _blocks(path: Path, lines: Iterator[Cells]) -> list[_Block]:
     """Under a header every line is a row, until a qualifier or a header opens the next block."""
     blocks = [_Block()]
     for number, cells in lines:
         block = blocks[-1]
-        is_qualifier = cells[0].startswith("#:") and not DESCRIBES_TABLE.match(cells[0].lower())
+        is_qualifier = cells[0].startswith("#:")
         if COMMENT.match(cells[0]) and not is_qualifier:
             continue
         repeats_header = block.header and folded(cells[0]) == folded(block.header[1][0])
@@ -70,17 +94,18 @@ def _blocks(path: Path, lines: Sequence[Line]) -> list[_Block]:
             # It stands above its variable's column, and a comma in it is not quoted. A program
             # that changed the separator may have left this line as it was.
             name, *value = cells if len(cells) > 1 else cells[0].split(",")
-            block.qualifiers[name[2:].strip()] = ",".join(filter(None, value))
+            block.qualifiers.append((name[2:].strip(), ",".join(filter(None, value))))
         elif not (block.rows or _is_row(cells) or _has_errors(block.header)):
             block.header = number, cells
         elif block.header:
             block.rows.append((number, cells))
+            check_size(path, len(block.rows), len(cells))
         else:
             raise InputError(f"{path}, line {number}: a row of numbers has no header above it")
     return [block for block in blocks if block.rows]
 
 
-def _has_errors(header: Line | None) -> bool:
+def _has_errors(header: Cells | None) -> bool:
     """If so it is surely the header, and no title."""
     return header is not None and any(map(SIDE.fullmatch, header[1][1:]))
 
@@ -106,11 +131,11 @@ def _coordinates(names: Sequence[str], cells: Sequence[str]) -> dict[str, Coordi
     return {variable: Coordinate(**its) for variable, its in parts.items()}
 
 
-def _quantity(path: Path, block: _Block) -> Quantity:
+def _quantity(path: Path, block: _Block, reactions: Sequence[str]) -> Quantity:
     assert block.header
     header_line, names = block.header
     where = f"{path}, line {header_line}"
-    if twice := [name for name in names if names.count(name) > 1]:
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{where}: the column {twice[0]!r} appears twice")
     sides = [place for place, name in enumerate(names) if place and SIDE.fullmatch(name)]
     measured = min(sides, default=len(names)) - 1
@@ -129,11 +154,12 @@ def _quantity(path: Path, block: _Block) -> Quantity:
         pairs = map(Error, padded[measured + 1 :: 2], padded[measured + 2 :: 2])
         errors = dict(zip(labels, pairs, strict=True))
         rows.append(Row(where, _coordinates(names[:measured], padded), padded[measured], errors))
-    numbers = {line: " ".join(filter(NUMBER.fullmatch, cells)) for line, cells in block.rows}
-    refuse_two_decimal_marks(path, [numbers])
-    return Quantity(path, names[measured], block.qualifiers, rows)
+    numbers = ((line, "".join(filter(NUMBER.fullmatch, cells))) for line, cells in block.rows)
+    refuse_two_decimal_marks(path, numbers)
+    return Quantity(path, names[measured], by_name(block.qualifiers), rows, reactions)
 
 
 def read_csv(path: Path, text: str) -> list[Quantity]:
     """Its dependent variables."""
-    return [_quantity(path, block) for block in _blocks(path, _lines(path, text))]
+    rest, reactions = _without_headings(at_most_lines(path, text.split("\n")))
+    return [_quantity(path, block, reactions) for block in _blocks(path, _cells(path, rest))]

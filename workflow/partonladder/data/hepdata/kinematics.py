@@ -2,15 +2,14 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ...config import HepdataColumns
 from ...errors import InputError
 from ...names import folded, match, tidy
-from ..header import NUMBER
-from ..spreadsheet import read_number
+from ..cells import NUMBER, read_number
+from .notation import has_a_factor, letters_and_digits, split_unit
 from .quantity import Coordinate, Quantity, Row
 
 PROTON_MASS = 0.938  # GeV
@@ -21,33 +20,20 @@ SPELLINGS = {
     "y": ("y",),
     "sqrt_s": (),  # only if the config names it, since tables that merge energies still state one
 }
-UNITS = {"x": "", "q2": "gev2", "y": "", "sqrt_s": "gev"}
-WITH_UNIT = re.compile(r"(.*?)\s*(?:\[(.*)\])?", re.DOTALL)
+UNITS = {"x": (), "q2": ("gev2", "gevc2", "gev2c2"), "y": (), "sqrt_s": ("gev",)}
 MEAN = re.compile(r"mean(name)?|langle|rangle")
 # The ways in which a qualifier gives a bin, and a value with its bin.
 RANGE = re.compile(rf"(?P<low>{NUMBER.pattern}) *(to|-|\N{{EN DASH}}) *(?P<high>{NUMBER.pattern})")
 WITH_BIN = re.compile(r"(.*?) *\(bin=(.*)\)")
 
 
-def _plain(text: str) -> str:
-    """q2 for Q**2, Q² and $Q^{2}$ alike."""
-    text = re.sub(r"\\(rm|text|mathrm)", "", unicodedata.normalize("NFKC", text))
-    return re.sub(r"[\s$\\{}()<>^*_=,/-]", "", folded(text).replace("/c", ""))
-
-
-def split_unit(name: str) -> tuple[str, str]:
-    """`Q**2` and `GEV**2`, from `Q**2 [GEV**2]`."""
-    found = WITH_UNIT.fullmatch(name)
-    assert found
-    return found[1], found[2] or ""
-
-
 def role_of(name: str, columns: HepdataColumns) -> str | None:
     """Which of the keys of SPELLINGS a column or a qualifier is, if any."""
     bare, _ = split_unit(name)
+    letters = MEAN.sub("", letters_and_digits(bare))
     for role, spellings in SPELLINGS.items():
         given = getattr(columns, role)
-        if match(given, [name, bare]) if given else MEAN.sub("", _plain(bare)) in spellings:
+        if match(given, [name, bare]) if given else letters in spellings:
             return role
     return None
 
@@ -85,27 +71,52 @@ def _position(name: str, coordinate: Coordinate, where: str) -> Position:
     return Position(value, low != high and math.isclose(value, middle))
 
 
+def _variables(quantity: Quantity) -> list[str]:
+    return list(dict.fromkeys([*quantity.columns, *quantity.qualifiers]))
+
+
 def _name_of(role: str, quantity: Quantity, columns: HepdataColumns) -> str | None:
     """A mean comes before a bin's label, and then a column before a qualifier."""
-    in_rows = quantity.rows[0].coordinates
-    names = [name for name in {**in_rows, **quantity.qualifiers} if role_of(name, columns) == role]
+    names = [name for name in _variables(quantity) if role_of(name, columns) == role]
 
     def rank(name: str) -> tuple[bool, bool]:
-        return "<" in name or bool(MEAN.search(_plain(name))), name in in_rows
+        return "<" in name or bool(MEAN.search(letters_and_digits(name))), name in quantity.columns
 
     best = [name for name in names if rank(name) == max(map(rank, names))]
     if len(best) > 1:
         raise InputError(
             f"{quantity.path}: {role} could be {best[0]!r} or {best[1]!r}. Name it in `columns`"
         )
-    if not best and (role in ("x", "q2") or getattr(columns, role)):
-        raise InputError(
-            f"{quantity.path}: no column or qualifier of {quantity.name} is {role}. Name one of"
-            f" these as `columns: {{{role}: NAME}}`: {', '.join([*in_rows, *quantity.qualifiers])}"
-        )
-    if best and _plain(split_unit(best[0])[1]) not in ("", UNITS[role]):
+    if not best:
+        return None
+    bare, unit = split_unit(best[0])
+    if has_a_factor(bare) or (unit.strip("-1 ") and letters_and_digits(unit) not in UNITS[role]):
         raise InputError(f"{quantity.path}: {best[0]} has a unit that {role} cannot be read in")
-    return best[0] if best else None
+    return best[0]
+
+
+def _names(quantity: Quantity, columns: HepdataColumns) -> dict[str, str]:
+    """The column or the qualifier of each role that it has."""
+    names = {role: name for role in SPELLINGS if (name := _name_of(role, quantity, columns))}
+    # With the energy, two of x, Q² and y give the third.
+    is_enough = "sqrt_s" in names and len(names) > 2
+    for role in SPELLINGS:
+        if role not in names and (
+            getattr(columns, role) or (role in ("x", "q2") and not is_enough)
+        ):
+            raise InputError(
+                f"{quantity.path}: no column or qualifier of {quantity.name} is {role}. Name one of"
+                f" these as `columns: {{{role}: NAME}}`: {', '.join(_variables(quantity))}"
+                + ". Or name the `sqrt_s` that gives it from y"
+                * ("y" in names)
+            )
+    y = names.get("y")
+    if {"x", "q2"} <= set(names) and y and y not in quantity.columns and not columns.y:
+        # A qualifier such as `0.01 TO 0.9` or `< 0.95` is a cut, and not where the points are.
+        stated = quantity.qualifiers[y]
+        if len(stated) > 1 or not NUMBER.fullmatch(_coordinate(stated[0]).value):
+            del names["y"]
+    return names
 
 
 @dataclass(frozen=True)
@@ -120,32 +131,43 @@ class Kinematics:
     @classmethod
     def of(cls, positions: Mapping[str, Position], where: str) -> "Kinematics":
         """From the roles that its table has."""
-        x = positions["x"].value
-        q2 = positions["q2"].value
+        x, q2, y = (positions[r].value if r in positions else math.nan for r in ("x", "q2", "y"))
+        derived = min({"x", "q2"} - set(positions), default="y")
+        if derived != "y" and not 0 < y <= 1:
+            raise InputError(f"{where}: y = {y:g} is outside (0, 1]")
+        if "sqrt_s" in positions:
+            sqrt_s = positions["sqrt_s"].value
+            if positions["sqrt_s"].is_middle or sqrt_s <= PROTON_MASS:
+                raise InputError(f"{where}: {derived} needs one value of √s, in GeV")
+            s = sqrt_s**2 - PROTON_MASS**2  # Q² = x y (s - M²)
+            if derived == "q2":
+                q2 = x * y * s
+            elif derived == "x":
+                x = q2 / (y * s)
+            elif x > 0:
+                y = q2 / (x * s)
         if not 0 < x < 1:
             raise InputError(f"{where}: x = {x:g} is outside (0, 1)")
         if q2 <= 0:
             raise InputError(f"{where}: q2 = {q2:g} is not positive")
-        y = positions["y"].value if "y" in positions else math.nan
-        if "sqrt_s" in positions:
-            sqrt_s = positions["sqrt_s"].value
-            if positions["sqrt_s"].is_middle or sqrt_s <= PROTON_MASS:
-                raise InputError(f"{where}: y needs one value of √s, in GeV")
-            y = q2 / (x * (sqrt_s**2 - PROTON_MASS**2))
-        return cls(x, q2, y, positions["x"].is_middle or positions["q2"].is_middle)
+        given = {"x", "q2", "y"} - {derived}
+        return cls(x, q2, y, any(positions[role].is_middle for role in given))
 
 
 def kinematics_of(quantity: Quantity, columns: HepdataColumns) -> list[Kinematics]:
     """One for each row."""
-    names = {role: _name_of(role, quantity, columns) for role in SPELLINGS}
+    names = _names(quantity, columns)
 
     def position(name: str, row: Row) -> Position:
         if name in row.coordinates:
             return _position(name, row.coordinates[name], row.where)
         where = f"{quantity.path}, the qualifiers of {quantity.name}"
-        return _position(name, Coordinate(quantity.qualifiers[name]), where)
+        stated, *others = quantity.qualifiers[name]
+        if others:
+            raise InputError(f"{where}: {name} is both {stated} and {others[0]}")
+        return _position(name, Coordinate(stated), where)
 
     return [
-        Kinematics.of({role: position(n, row) for role, n in names.items() if n}, row.where)
+        Kinematics.of({role: position(name, row) for role, name in names.items()}, row.where)
         for row in quantity.rows
     ]

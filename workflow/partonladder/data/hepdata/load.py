@@ -6,20 +6,22 @@ import numpy as np
 
 from ...config import DatasetConfig
 from ...errors import InputError
-from ..dataset import MOST_POINTS, Dataset
-from ..spreadsheet import read_number
+from ..cells import read_number
+from ..dataset import Dataset
 from .kinematics import Kinematics, kinematics_of
 from .quantity import Row
 from .selection import select_quantities
-from .uncertainties import uncertainties_of
+from .uncertainties import uncertainties_of, unusual_sides
 
 
 def _points(entry: DatasetConfig) -> tuple[list[Row], list[Kinematics]]:
     quantities = select_quantities(entry)
     rows = [row for quantity in quantities for row in quantity.rows]
-    if len(rows) > MOST_POINTS:
-        raise InputError(f"dataset {entry.label} has more than the limit of {MOST_POINTS:,} rows")
     return rows, [point for each in quantities for point in kinematics_of(each, entry.columns)]
+
+
+def _values(rows: Sequence[Row]) -> np.ndarray:
+    return np.array([read_number(row.value, "the value", row.where) for row in rows])
 
 
 def _refuse_repeats(rows: Sequence[Row], dataset: Dataset) -> None:
@@ -34,7 +36,7 @@ def _refuse_repeats(rows: Sequence[Row], dataset: Dataset) -> None:
 def load_hepdata(entry: DatasetConfig) -> Dataset:
     """Before cuts. Errors with one label are one source, in all its tables."""
     rows, points = _points(entry)
-    value = np.array([read_number(row.value, "the value", row.where) for row in rows])
+    value = _values(rows)
     dataset = Dataset(
         name=entry.label,
         observable=entry.observable or "",
@@ -71,10 +73,4 @@ def hepdata_warnings(entry: DatasetConfig) -> list[str]:
             f"In dataset {entry.label}, {count} points are predicted at the middle of a bin in x or"
             " Q². That is right only if their values are quoted there, and are no averages."
         )
-    errors = [labelled for row in rows for labelled in row.errors.items()]
-    if one_sided := {label for label, error in errors if bool(error.plus) != bool(error.minus)}:
-        warnings.append(
-            f"In dataset {entry.label}, where an error has only one side it counts as half of"
-            f" that: {', '.join(sorted(one_sided))}."
-        )
-    return warnings
+    return warnings + unusual_sides(rows, _values(rows), entry)

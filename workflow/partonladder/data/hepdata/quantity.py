@@ -4,9 +4,10 @@ Everything stays text here, since only the config says which columns are needed 
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,7 @@ class Coordinate:
     high: str = ""
 
 
-@dataclass(frozen=True)
-class Error:
+class Error(NamedTuple):
     """What the upward and the downward variation of a source do to the value, with their signs."""
 
     plus: str
@@ -42,12 +42,28 @@ class Quantity:
 
     path: Path
     name: str
-    qualifiers: dict[str, str]
+    qualifiers: dict[str, list[str]]  # a name may come twice, as RE does
     rows: list[Row]
+    keyword_reactions: Sequence[str] = ()  # those of its whole table, which only CSV files list
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the independent variables."""
+        return list(self.rows[0].coordinates)
+
+
+def by_name(qualifiers: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """Each name's different values."""
+    grouped: dict[str, list[str]] = {}
+    for name, value in dict.fromkeys(qualifiers):
+        grouped.setdefault(name, []).append(value)
+    return grouped
 
 
 def numbered(labels: Sequence[str]) -> list[str]:
     """Errors that share a label become sys_1, sys_2 and so on, as in HEPData's own CSV files."""
+    if len(set(labels)) == len(labels):
+        return list(labels)
     counts = Counter(labels)
     seen: Counter[str] = Counter()
     unique = []

@@ -4,21 +4,23 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 
 from ...config import DatasetConfig
+from ...config.text import text_lines
 from ...errors import InputError, unknown
 from ...names import folded, match
+from ..cells import check_size
 from .csv_file import read_csv
-from .kinematics import role_of, split_unit
+from .kinematics import role_of
+from .notation import letters_and_digits, split_unit
 from .quantity import Coordinate, Quantity, Row
-from .yaml_file import read_yaml
+from .yaml_file import LARGEST_FILE_MB, read_yaml
 
-LARGEST_FILE_MB = 20
 NOT_MEASURED = ("-", "")
 # Points of one observable may differ in these qualifiers, besides their kinematics.
-ENERGIES = ("sqrt(s)", "plab", "p", "e", "w", "nu")
-POWER_OF_TEN = re.compile(r"10 *(\*\*|\^)|\b1e[-+]?\d|\b10+ *\*|\* *10+\b", re.IGNORECASE)
+ENERGIES = ("sqrts", "plab", "p", "e", "ep1", "ep2", "w", "nu")
 
 
 def fits(text: str, pattern: str) -> bool:
@@ -26,12 +28,11 @@ def fits(text: str, pattern: str) -> bool:
     return fnmatchcase(folded(text), re.sub(r"([\[?])", r"[\1]", folded(pattern)))
 
 
-def _read(path: Path) -> list[Quantity]:
-    if path.stat().st_size > LARGEST_FILE_MB * 1e6:
-        raise InputError(f"{path} is larger than the limit of {LARGEST_FILE_MB} MB")
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+@lru_cache(maxsize=16)  # the checks, the data and the warnings each ask for them
+def _quantities(path: Path, text: str) -> list[Quantity]:
     is_yaml = path.suffix.lower() in (".yaml", ".yml") or "dependent_variables" in text
-    quantities = [each for each in (read_yaml if is_yaml else read_csv)(path, text) if each.rows]
+    found = (read_yaml if is_yaml else read_csv)(path, text)
+    quantities = [each for each in found if each.rows]
     if not quantities:
         raise InputError(
             f"{path} holds no rows of numbers. Expected one of HEPData's tables, as UTF-8 text in"
@@ -42,19 +43,19 @@ def _read(path: Path) -> list[Quantity]:
 
 def _is_missing(row: Row) -> bool:
     """HEPData marks such a bin with no value and no errors. Its CSV files fill those with 0."""
-    sides = {side for error in row.errors.values() for side in (error.plus, error.minus)}
-    return row.value in NOT_MEASURED and sides <= {"0", *NOT_MEASURED}
+    sides = (side for error in row.errors.values() for side in error)
+    return row.value in NOT_MEASURED and set(sides) <= {"0", *NOT_MEASURED}
 
 
 def _measured(path: Path, entry: DatasetConfig) -> list[Quantity]:
     """A dependent variable such as the mean x becomes a coordinate of the others."""
-    quantities = _read(path)
+    quantities = _quantities(path, "\n".join(text_lines(path, LARGEST_FILE_MB)))
     kinematic = [each for each in quantities if role_of(each.name, entry.columns)]
     names = [each.name for each in kinematic]
     if len(set(names)) < len(names):
         raise InputError(f"{path} has several sets of {names[0]}, which cannot be told apart")
     measured = []
-    for quantity in (each for each in quantities if each not in kinematic):
+    for quantity in (each for each in quantities if each.name not in names):
         if any(len(other.rows) != len(quantity.rows) for other in kinematic):
             raise InputError(f"{path}: {quantity.name} and {names[0]} differ in their rows")
         rows = []
@@ -71,17 +72,27 @@ def _is_wanted(quantity: Quantity, entry: DatasetConfig) -> bool:
     wanted = entry.columns.value or "*"
     if not (fits(quantity.name, wanted) or fits(split_unit(quantity.name)[0], wanted)):
         return False
-    stated = {split_unit(name)[0]: value for name, value in quantity.qualifiers.items()}
+    stated = {split_unit(name)[0]: values for name, values in quantity.qualifiers.items()}
     for key, pattern in entry.qualifiers.items():
         name = match(split_unit(key)[0], stated)
-        if not fits(stated[name] if name else "", pattern):
+        values = stated[name] if name else [""]
+        if len(_not_chosen(values, pattern)) == len(values):
             return False
     return True
 
 
+def _not_chosen(values: Sequence[str], pattern: str | None) -> list[str]:
+    """Those values of one qualifier that a pattern in `qualifiers` leaves open."""
+    if pattern is None:
+        return list(values)
+    if fits(" | ".join(values), pattern):
+        return []
+    return [value for value in values if not fits(value, pattern)]
+
+
 def _describe(quantity: Quantity) -> str:
-    qualifiers = "; ".join(f"{name} = {value}" for name, value in quantity.qualifiers.items())
-    return f"{quantity.name} ({qualifiers})" if qualifiers else quantity.name
+    stated = [f"{name} = {' | '.join(values)}" for name, values in quantity.qualifiers.items()]
+    return f"{quantity.name} ({'; '.join(stated)})" if stated else quantity.name
 
 
 def _refuse_unlike(quantities: Sequence[Quantity], entry: DatasetConfig) -> None:
@@ -93,31 +104,21 @@ def _refuse_unlike(quantities: Sequence[Quantity], entry: DatasetConfig) -> None
             f"{where} has several quantities: {', '.join(names)}. Choose one with"
             " `columns: {value: NAME}`"
         )
-    chosen = [folded(split_unit(name)[0]) for name in entry.qualifiers]
-    seen: dict[str, str] = {}
+    patterns = {folded(split_unit(name)[0]): each for name, each in entry.qualifiers.items()}
+    seen: dict[str, tuple[set[str], str]] = {}  # what the first quantity leaves open, and has
     for quantity in quantities:
-        for name, value in quantity.qualifiers.items():
+        for name, values in quantity.qualifiers.items():
             bare = split_unit(name)[0]
-            if role_of(name, entry.columns) or folded(bare) in (*ENERGIES, *chosen):
+            if role_of(name, entry.columns) or letters_and_digits(bare) in ENERGIES:
                 continue
-            if folded(first := seen.setdefault(folded(bare), value)) != folded(value):
+            left_open = set(map(folded, _not_chosen(values, patterns.get(folded(bare)))))
+            stated = " | ".join(values)
+            first_open, first = seen.setdefault(folded(bare), (left_open, stated))
+            if left_open != first_open:
                 raise InputError(
-                    f"{where} has points with {name} = {first} and, in {quantity.path}, {value}."
+                    f"{where} has points with {name} = {first} and, in {quantity.path}, {stated}."
                     f' Choose with `qualifiers: {{"{bare}": "{first}"}}`, or take all with "*"'
                 )
-
-
-def _refuse_scaled(quantity: Quantity, entry: DatasetConfig) -> None:
-    """Values are taken as they stand."""
-    if entry.fk:
-        return
-    if POWER_OF_TEN.search(quantity.name):
-        raise InputError(f"{quantity.path}: {quantity.name} is scaled. Give it as a `table`")
-    if split_unit(quantity.name)[1] and not entry.columns.value:
-        raise InputError(
-            f"{quantity.path}: {quantity.name} has a unit, and none is converted. If"
-            f" {entry.observable} has the same, confirm it with `columns: {{value: NAME}}`"
-        )
 
 
 def select_quantities(entry: DatasetConfig) -> list[Quantity]:
@@ -132,7 +133,6 @@ def select_quantities(entry: DatasetConfig) -> list[Quantity]:
             choice = " ".join([entry.columns.value or "", *entry.qualifiers.values()]).strip()
             raise unknown(f"quantity in {path}:", choice, map(_describe, measured))
         selected += wanted
+        check_size(f"dataset {entry.label}", sum(len(each.rows) for each in selected), 1)
     _refuse_unlike(selected, entry)
-    for quantity in selected:
-        _refuse_scaled(quantity, entry)
     return selected

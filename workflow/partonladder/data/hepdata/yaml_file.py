@@ -5,12 +5,14 @@ from pathlib import Path
 import yaml
 from pydantic import BaseModel, ValidationError
 
+from ...config.text import check_yaml
 from ...errors import InputError
 from ...names import tidy
-from .quantity import Coordinate, Error, Quantity, Row, numbered
+from ..cells import check_size
+from .quantity import Coordinate, Error, Quantity, Row, by_name, numbered
 
-# It leaves every value as text, so that numbers are read alike from both formats.
-LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+LARGEST_FILE_MB = 20
+MOST_VALUES = 2_000_000  # HERA's largest table, of 485 rows and 170 errors, needs 400,000
 
 
 class _Header(BaseModel):
@@ -66,15 +68,12 @@ class _Table(BaseModel):
 
 
 def _parsed(path: Path, text: str) -> _Table:
+    check_yaml(path, text, MOST_VALUES, LARGEST_FILE_MB)
     try:
-        return _Table.model_validate(yaml.load(text, LOADER))
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(
-            f"{path}, line {line}: {error.problem}. Expected one of HEPData's tables, in YAML"
-        ) from error
+        # This loader leaves every value as text, so that numbers are read alike from both formats.
+        return _Table.model_validate(yaml.load(text, yaml.CBaseLoader))
     except yaml.YAMLError as error:
-        raise InputError(f"{path} is not YAML text: {error}") from error
+        raise InputError(f"{path} is not one of HEPData's tables in YAML: {error}") from error
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(str(part) for part in first["loc"]) or "its top level"
@@ -90,6 +89,7 @@ def _quantity(path: Path, table: _Table, variable: _Dependent) -> Quantity:
                 f"{path}: {name} has {len(variable.values)} values, but {column.header} has"
                 f" {len(column.values)}"
             )
+    check_size(path, len(variable.values), len(table.independent_variables))
     rows = []
     for index, entry in enumerate(variable.values):
         where = f"{path}, row {index + 1} of {name}"
@@ -98,7 +98,7 @@ def _quantity(path: Path, table: _Table, variable: _Dependent) -> Quantity:
         sides = [error.sides(where) for error in entry.errors]
         errors = dict(zip(labels, sides, strict=True))
         rows.append(Row(where, coordinates, tidy(entry.value), errors))
-    qualifiers = {str(qualifier): tidy(qualifier.value) for qualifier in variable.qualifiers}
+    qualifiers = by_name((str(each), tidy(each.value)) for each in variable.qualifiers)
     return Quantity(path, name, qualifiers, rows)
 
 
