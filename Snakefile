@@ -10,6 +10,7 @@ min_version("9.0")
 ROOT = Path(str(workflow.current_basedir)).resolve()
 sys.path.insert(0, str(ROOT / "workflow"))
 
+from partonladder.commands.slurm_relay import Relay
 from partonladder.commands.startup import checked_config_file, reread_config
 
 
@@ -36,9 +37,18 @@ rule all:
         rules.publish.output,
 
 
+SLURM = Relay()
+
+
+onstart:
+    if workflow.executor_plugin.name == "slurm":
+        SLURM.install()
+
+
 onsuccess:
     say(closing_words(STORE))
 
 
 onerror:
     say(closing_words(STORE))
+    say(SLURM.complaints())

@@ -1,4 +1,4 @@
-"""A real one-node Slurm, in network and mount namespaces of its own. It needs root."""
+"""A real one-node Slurm, in namespaces of its own, which needs root. And scripts that mimic one."""
 
 import socket
 import subprocess
@@ -21,6 +21,7 @@ SelectTypeParameters=CR_Core_Memory
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 MinJobAge=3600
 KillWait=2
+MessageTimeout=3
 ReturnToService=2
 StateSaveLocation={folder}
 SlurmdSpoolDir={folder}/spool
@@ -43,7 +44,7 @@ def wait_for(condition, seconds=900):
 
 @contextmanager
 def slurm(folder):
-    """Yields the words that put a command inside the cluster."""
+    """Yields the words that put a command inside it, and a context without its controller."""
     host = socket.gethostname().partition(".")[0]
     (folder / "etc").mkdir()
     (folder / "etc/slurm.conf").write_text(CONFIG.format(host=host, folder=folder))
@@ -74,10 +75,57 @@ def slurm(folder):
             *(f"--{k}={folder}/munge.{v}" for k, v in files.items()),
         )
         wait_for((folder / "munge.socket").exists, 20)
-        start(*inside, "slurmctld", "-D")
+        controller = [start(*inside, "slurmctld", "-D")]
+
+        @contextmanager
+        def outage():
+            controller[-1].terminate()
+            controller[-1].wait()
+            yield
+            controller.append(start(*inside, "slurmctld", "-D"))
+
         start(*inside, "slurmd", "-D", "-N", host)
         wait_for(
             lambda: b"idle" in subprocess.run([*inside, "sinfo"], capture_output=True).stdout, 60
         )
-        stack.callback(subprocess.run, [*inside, "scancel", "--user=root"])
-        yield inside
+        try:
+            yield inside, outage
+        finally:
+            subprocess.run([*inside, "scancel", "--user=root"])
+
+
+# Each job is a file in $QUEUE. While $QUEUE/away has lines, each call removes one and fails.
+WHILE_AWAY = """
+if [ -s "$QUEUE/away" ]; then sed -i 1d "$QUEUE/away"; echo "no answer" >&2; exit 1; fi
+"""
+MIMICS = {
+    "sbatch": """
+        for word; do case $word in
+            --wrap=*) job=${word#--wrap=};;
+            nowhere) echo "invalid partition" >&2; exit 1;;
+        esac; done
+        id=$(( $(wc -l < "$QUEUE/submitted") + 1 )); echo $id >> "$QUEUE/submitted"
+        echo "$id|RUNNING|None" > "$QUEUE/job$id"
+        (sh -c "$job"; rm "$QUEUE/job$id") < /dev/null > "$QUEUE/log$id" 2>&1 &
+        [ -e "$QUEUE/next" ] && mv "$QUEUE/next" "$QUEUE/away"
+        echo $id""",
+    "squeue": 'cat "$QUEUE"/job* 2> /dev/null; true',
+    "scancel": 'echo "$1|CANCELLED|None" > "$QUEUE/job$1"',
+    "sinfo": "echo 'usual*'",
+    "srun": 'while [ "${1#-}" != "$1" ]; do shift; done; exec "$@"',
+    **dict.fromkeys(["sacct", "sacctmgr", "sshare", "scontrol"], "exit 1"),
+}
+
+
+def mimic_slurm(folder, monkeypatch):
+    """It has no accounting, and forgets a job as soon as it ends. Returns $QUEUE."""
+    (queue := folder / "queue").mkdir()
+    (queue / "submitted").touch()
+    (scripts := folder / "bin").mkdir()
+    for name, text in MIMICS.items():
+        away = WHILE_AWAY if name in ("sbatch", "squeue", "sinfo") else ""
+        (scripts / name).write_text(f"#!/bin/sh\n{away}{text}\n")
+        (scripts / name).chmod(0o755)
+    monkeypatch.setenv("QUEUE", str(queue))
+    monkeypatch.setenv("PATH", str(scripts), prepend=":")
+    return queue

@@ -11,9 +11,10 @@ import pandas as pd
 import pytest
 
 from browser import check_report
+from cluster import mimic_slurm
 from partonladder.api import Results, load_fit
 from partonladder.files import NotComputed
-from toys import environment, partonladder, snakemake, table_bytes, tiny_project
+from toys import ROOT, command, environment, partonladder, snakemake, table_bytes, tiny_project
 
 HOSTILE = "=<b>$a_1$</b> & {x}/../%s"
 BROKEN = """
@@ -78,6 +79,17 @@ def test_a_failed_certificate_leaves_the_rest_and_fails_the_run(here):
     again = partonladder(here, "run", succeeds=False)
     assert "FAILED broken: recheck" in again
     assert "Error in rule" not in again
+
+
+def test_a_run_ends_though_slurm_is_away_for_a_while_and_then_forgets_its_job(here, monkeypatch):
+    tiny_project(here)
+    queue = mimic_slurm(here, monkeypatch)
+    (queue / "next").write_text("\n" * 6)  # more than the plugin tries
+    soon = ("--slurm-init-seconds-before-status-checks", 1, "--seconds-between-status-checks", 1)
+    profile = ("--profile", ROOT / "workflow/profiles/slurm", "-s", ROOT / "Snakefile")
+    command(here, "timeout", 900, "snakemake", *profile, *soon, "--until", "theory")
+    assert list(here.glob("results/store/theory/*.h5"))
+    assert [(queue / name).read_text() for name in ("away", "submitted")] == ["", "1\n"]
 
 
 @pytest.mark.long

@@ -18,9 +18,9 @@ FLAGS = (
 
 
 @pytest.fixture(scope="module")
-def inside(tmp_path_factory):
-    with slurm(tmp_path_factory.mktemp("slurm")) as words:
-        yield words
+def cluster(tmp_path_factory):
+    with slurm(tmp_path_factory.mktemp("slurm")) as started:
+        yield started
 
 
 def freeze_a_fit(folder, script, name):
@@ -38,7 +38,13 @@ def freeze_a_fit(folder, script, name):
     raise AssertionError("the fit's process was not found")
 
 
-def test_jobs_that_are_cancelled_or_time_out_resume_to_the_same_bytes(inside, tmp_path):
+def failed_calls(folder):
+    marks = folder.glob(".snakemake/slurm-*/since/outage")
+    return sum(len(mark.read_text().splitlines()) for mark in marks)
+
+
+def test_a_run_outlives_a_cancellation_a_time_limit_and_its_controller(cluster, tmp_path):
+    inside, outage = cluster
     settings = {
         "models": [{"name": "free", "form": "forms.py:Power"}],
         "sampler": {"live_points": 80, "steps": 24, "checkpoint_seconds": 0.1},
@@ -59,6 +65,9 @@ def test_jobs_that_are_cancelled_or_time_out_resume_to_the_same_bytes(inside, tm
                 f"JobId={freeze_a_fit(folder, 'closure_l1', 'l1-1')}",
                 "EndTime=now+2",
             )
+            wait_for(lambda: list(folder.glob("results/store/models/*/*/certificate-*.json")))
+            with outage():
+                wait_for(lambda: failed_calls(folder) > 5)
             assert run.wait(1800) == 0, (tmp_path / "log").read_text()
         finally:
             run.kill()
@@ -80,11 +89,12 @@ def test_jobs_that_are_cancelled_or_time_out_resume_to_the_same_bytes(inside, tm
 
 
 @pytest.mark.long
-def test_the_quick_config_gives_the_same_bytes_on_slurm_and_on_one_and_two_cores(inside, tmp_path):
+def test_the_quick_config_gives_the_same_bytes_on_slurm_and_on_one_and_two_cores(cluster, tmp_path):
+    inside, _ = cluster
     quick = ("--configfile", ROOT / "config/quick.yaml")
-    (cluster := tmp_path / "cluster").mkdir()
-    command(cluster, *inside, "snakemake", *quick, *FLAGS)
+    (folder := tmp_path / "cluster").mkdir()
+    command(folder, *inside, "snakemake", *quick, *FLAGS)
     for cores in (1, 2):
         (local := tmp_path / str(cores)).mkdir()
         snakemake(local, *quick, cores=cores)
-        assert table_bytes(local) == table_bytes(cluster)
+        assert table_bytes(local) == table_bytes(folder)
