@@ -1,7 +1,10 @@
+import base64
+import io
 from html import unescape
 
 import jinja2
 import matplotlib
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -17,7 +20,6 @@ from partonladder.coverage.published import PUBLISHED
 from partonladder.data import nnpdf
 from partonladder.report.contents import Contents
 from partonladder.report.exhibits import Exhibits, figure_of
-from partonladder.report.font import small_font
 from partonladder.report.page import TEMPLATES, write_report
 from partonladder.report.style import RC
 from partonladder.results.messages.citations import TRUTHS, citations, paper_of
@@ -130,13 +132,23 @@ def test_a_saved_figure_has_the_same_bytes_each_time_and_no_type_3_font(tmp_path
     contents = made_up.made_up(["Ωmega"], [made_up.fixed_target()])[0]
     saved = []
     for _ in range(2):
-        with matplotlib.rc_context(RC), small_font():
+        with matplotlib.rc_context(RC):
             Exhibits(tmp_path, set()).figure("a", figures.pdf(contents, "dbar", models="Ωmega"))
         saved.append([(tmp_path / f"figures/a.{kind}").read_bytes() for kind in ("pdf", "png")])
     assert saved[0] == saved[1]
     assert b"/Type3" not in saved[0][0]
-    assert b"+DejaVuSans" in saved[0][0]  # for the letter that the small font lacks
-    assert Image.open(tmp_path / "figures/a.png").convert("RGB").getpixel((0, 0)) == (255,) * 3
+
+
+def test_every_colour_of_a_figure_is_kept_in_its_file_and_on_the_page(tmp_path):
+    contents = made_up.made_up(["a"], [made_up.fixed_target()])[0]
+    with matplotlib.rc_context(RC):
+        figure = figure_of(figures.proton(contents))
+        embedded = Exhibits(tmp_path, set()).figure("a", figure).base64
+    drawn = np.array(figure.canvas.buffer_rgba(), int)[..., :3]
+    assert np.array_equal(Image.open(tmp_path / "figures/a.png"), drawn)
+    on_page = np.array(Image.open(io.BytesIO(base64.b64decode(embedded))).convert("RGB"))
+    assert np.abs(on_page - drawn).max() < 20
+    assert on_page[0, 0].tolist() == [255] * 3
 
 
 @pytest.mark.long

@@ -8,7 +8,6 @@ import numpy as np
 from ..config import Config
 from ..files import write_text
 from ..report.exhibits import Exhibits
-from ..report.font import small_font
 from ..report.page import TEMPLATES
 from ..report.style import RC
 from . import figures, tables
@@ -21,7 +20,7 @@ def write_preview(folder: Path, name: str, trial: Trial, config: Config) -> None
     """Write the page, and its figures as PDF and PNG, into the folder."""
     exhibits = Exhibits(folder, model_names=set())
     q0 = config.theory.q0
-    with matplotlib.rc_context(RC), small_font():
+    with matplotlib.rc_context(RC):
         drawn = {
             "bands": figures.prior_bands(trial, q0),
             "predictions": figures.prior_predictions(trial),

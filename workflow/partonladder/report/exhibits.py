@@ -1,6 +1,7 @@
 """Save a figure or a table in the formats that a paper needs, and return it for the page."""
 
 import base64
+import io
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,13 +65,16 @@ def _pixels(figure: Figure) -> Image.Image:
     return Image.frombuffer("RGBA", canvas.get_width_height(), pixels).convert("RGB")
 
 
-def _with_palette(image: Image.Image) -> Image.Image:
-    """256 colours take a third of the space."""
-    small = image.quantize(method=Image.Quantize.FASTOCTREE)
-    # The quantiser averages the background with the palest pixels, which leaves it off-white.
-    palette = small.getpalette() or []
-    small.putpalette([255 if level > 252 else level for level in palette])
-    return small
+def _for_the_page(image: Image.Image) -> str:
+    """As a PNG in base64, with 256 colours, which take a third of the space.
+
+    This method keeps every pixel near its own colour. The others favour the commonest colours,
+    and give a thin line that of another.
+    """
+    small = image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    encoded = io.BytesIO()
+    small.save(encoded, "png", dpi=(DPI, DPI))
+    return base64.b64encode(encoded.getvalue()).decode()
 
 
 @dataclass(frozen=True)
@@ -85,11 +89,11 @@ class Exhibits:
         figure = figure_of(drawn)
         png = self.folder / "figures" / f"{name}.png"
         png.parent.mkdir(parents=True, exist_ok=True)
-        _with_palette(_pixels(figure)).save(png, dpi=(DPI, DPI))
+        image = _pixels(figure)
+        image.save(png, dpi=(DPI, DPI))
         # Without a date, the same results give the same bytes.
         figure.savefig(png.with_suffix(".pdf"), metadata={"CreationDate": None})
-        encoded = base64.b64encode(png.read_bytes()).decode()
-        return Png(name, encoded, is_wide=figure.get_figwidth() > 1.01 * COLUMN)
+        return Png(name, _for_the_page(image), is_wide=figure.get_figwidth() > 1.01 * COLUMN)
 
     def table(
         self, table: pd.DataFrame, latex: str | None = None, columns: Columns | None = None

@@ -18,7 +18,6 @@ from ..results.text import short_ladder
 from . import sections, terms
 from .contents import Contents
 from .exhibits import Exhibits
-from .font import small_font
 from .style import RC
 from .theory import questions
 
@@ -40,7 +39,7 @@ def write_report(
 ) -> None:
     """Write report.html, figures/ and latex/ into the folder. `datasets` are after cuts."""
     exhibits = Exhibits(folder, model_names=set(contents.ranked.model))
-    with matplotlib.rc_context(RC), small_font():
+    with matplotlib.rc_context(RC):
         certificates = sections.certificates(contents, exhibits)
         fits = None if contents.ranked.empty else sections.fits(contents, exhibits)
         theory = questions(contents, exhibits)
