@@ -1,14 +1,20 @@
 """theory.max_flavours is one scheme for the coupling, the draws and the tables."""
 
+import json
+
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
+import grids
 from partonladder.config import TheoryConfig, parse_config
 from partonladder.errors import InputError
+from partonladder.posterior.observables import theory_in
 from partonladder.posterior.pdf import Pdf
 from partonladder.posterior.pdf_warnings import silenced
 from partonladder.theory.operator import HARD_PARTONS, operators
+from partonladder.theory.providers.fk_files.checks import check_card
+from partonladder.theory.providers.fk_files.description import from_pineappl
 from partonladder.theory.settings import Settings
 from posteriors import posterior, varied_pdf
 from toys import default_config
@@ -52,3 +58,22 @@ def test_grids_and_draws_evolve_with_the_same_flavours(keys, flavours):
 def test_a_ladder_has_five_or_six_flavours_throughout(changes, message):
     with pytest.raises(InputError, match=message):
         parse_config(default_config(**changes))
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [(5, 6), (6, 5)])
+def test_a_table_with_other_flavours_is_refused_if_it_reaches_above_the_top_mass(theirs, ours):
+    def check(q2, flavours):
+        metadata = {"theory": json.dumps(grids.CARD | {"MaxNfPdf": theirs}), "x1_label": "Q2"}
+        card = from_pineappl(metadata, np.full((1, 1, 2), q2)).card
+        return check_card("table", card, Settings(max_flavours=flavours))
+
+    assert check(170**2, ours) == check(175**2, theirs) == []
+    with pytest.raises(InputError, match=f"theory.max_flavours is {ours}"):
+        check(175**2, ours)
+
+
+def test_a_grid_that_needs_top_as_a_parton_is_refused_with_six_flavours(here, monkeypatch):
+    monkeypatch.setitem(grids.CHANNELS, 1, [[([21], 1.0), ([-6], 1.0)]])
+    path = grids.save(grids.make_grid(1, hadrons=(2212,), q=(100.0, 400.0)), "top")
+    with pytest.raises(InputError, match="top.pineappl.lz4 has channels that start from a top"):
+        theory_in(path, Settings(max_flavours=6))

@@ -72,6 +72,7 @@ def test_a_table_that_agrees_in_everything_passes(here):
         ({"alpha_s": 0.119}, "αs = 0.119, but theory.alpha_s is 0.118"),
         ({"alpha_s_scale": 80}, "theory.alpha_s_scale is 91.2"),
         ({"masses": [1.51, 4.5]}, "bottom mass = 4.5, but the one in theory.masses is 4.92"),
+        ({"max_flavours": 6}, "flavours = 6, but theory.max_flavours is 5"),
         ({"order": "NLO"}, "the order NLO"),
         ({"target": "protn"}, "Did you mean 'proton'"),
         ({"masses": 1.51}, "an attribute cannot be used"),

@@ -6,7 +6,7 @@
 
 These shapes and the prior are those of Colibri's tutorial (github.com/HEP-PBSP/colibri). It assumes
 both u + ū = d + d̄ = 0.4 Σ and ū = d̄, which cannot hold together while u_v ≠ d_v. This form keeps
-the first, so T3 = (u + ū) - (d + d̄) = 0. Colibri's example code keeps the second: T3 = u_v - d_v.
+the first, so T3 = (u + ū) - (d + d̄) = 0.
 
 With T3 = 0 the neutron equals the proton, so it cannot fit proton and deuteron data together. It
 stays in the ladder as a known loser.

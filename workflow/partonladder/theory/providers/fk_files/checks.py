@@ -81,6 +81,7 @@ def check_card(path: Path, card: Card, settings: Settings) -> list[Caution]:
     stated = [
         ("αs", card.alpha_s, "theory.alpha_s", settings.alpha_s),
         ("αs given at Q", card.alpha_s_scale, "theory.alpha_s_scale", settings.alpha_s_scale),
+        ("a number of flavours", card.max_flavours, "theory.max_flavours", settings.max_flavours),
     ]
     quarks = ("charm", "bottom", "top")
     for quark, theirs, ours in zip(quarks, card.masses, settings.masses, strict=False):

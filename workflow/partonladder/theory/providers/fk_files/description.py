@@ -25,6 +25,7 @@ TARGETS = {
 }
 # The values of ModEv in NNPDF's theory cards, as eko reads them.
 SOLUTIONS = {"EXA": "exact", "EXP": "expanded", "TRN": "truncated"}
+TOP_MASS = 172.5  # GeV, for a table that states none
 AXES = {"x": "x", "q2": "q2", "q^2": "q2", "y": "y"}
 
 
@@ -38,6 +39,7 @@ class Card:
     mass_scheme: str | None = None
     order: str | None = None
     target_mass: float | None = None
+    max_flavours: int | None = None  # 5 or 6, if it may reach above the top mass
     unlike_ours: tuple[str, ...] = ()  # how its evolution differs in kind from hoppet's
 
 
@@ -107,7 +109,16 @@ def _unlike_ours(card: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(words for words, differs in differences.items() if differs)
 
 
-def _nnpdf_card(card: Mapping[str, Any]) -> Card:
+def _max_flavours(card: Mapping[str, Any], bins: Mapping[str, np.ndarray]) -> int | None:
+    """Five flavours and six are the same below the top mass."""
+    if "q2" in bins and bins["q2"].max() < card.get("mt", TOP_MASS) ** 2:
+        return None
+    if card.get("ktThr") == np.inf:  # eko's way to leave top out
+        return 5
+    return card["MaxNfPdf"] if card.get("MaxNfPdf") in (5, 6) else None
+
+
+def _nnpdf_card(card: Mapping[str, Any], bins: Mapping[str, np.ndarray]) -> Card:
     """From a theory card in NNPDF's keys."""
     quarks = "cbt" if card.get("MaxNfPdf", 6) >= 6 else "cb"
     masses = [card.get(f"m{quark}") for quark in quarks]
@@ -123,6 +134,7 @@ def _nnpdf_card(card: Mapping[str, Any]) -> Card:
         mass_scheme=card["HQ"].lower() if "HQ" in card else None,
         order=ORDERS[card["PTO"]] if "PTO" in card else None,
         target_mass=target_mass,
+        max_flavours=_max_flavours(card, bins),
         unlike_ours=_unlike_ours(card),
     )
 
@@ -152,7 +164,7 @@ def from_pineappl(metadata: Mapping[str, str], limits: np.ndarray) -> Descriptio
         projectile=runcard.get("ProjectileDIS"),
         current=runcard.get("prDIS"),
         observables=tuple(runcard.get("observables", ())),
-        card=_nnpdf_card(card),
+        card=_nnpdf_card(card, bins),
     )
 
 
@@ -170,7 +182,9 @@ def from_hdf5(attributes: Mapping[str, Any], kinematics: Mapping[str, np.ndarray
     masses = tuple(map(float, attributes.get("masses", ())))
     if len(masses) not in (0, 2, 3):
         raise ValueError("masses must be those of charm, bottom and optionally top")
+    bins = {axis: np.column_stack([values, values]) for axis, values in kinematics.items()}
     card = Card(
+        max_flavours=_max_flavours({"MaxNfPdf": attributes.get("max_flavours")}, bins),
         alpha_s=_optional(attributes.get("alpha_s")),
         alpha_s_scale=_optional(attributes.get("alpha_s_scale")),
         masses=masses,
@@ -179,7 +193,7 @@ def from_hdf5(attributes: Mapping[str, Any], kinematics: Mapping[str, np.ndarray
         unlike_ours=_unlike_ours({"ModEv": solution or "exact"}),
     )
     return Description(
-        bins={axis: np.column_stack([values, values]) for axis, values in kinematics.items()},
+        bins=bins,
         target=target,
         protons=TARGETS.get(str(target)),
         projectile=chosen("projectile", PROJECTILES),

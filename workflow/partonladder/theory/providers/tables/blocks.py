@@ -37,12 +37,13 @@ def needed_x(
     for grid, indices in bins:
         for index in indices:
             for term in grid.terms(index):
-                _check_scale(grid, index, term.q, settings.q0)
+                _check_scale(grid, index, term.q, settings)
                 found.setdefault(term.q, set()).update(np.concatenate(term.x).tolist())
     return {q: np.array(sorted(x)) for q, x in found.items()}
 
 
-def _check_scale(grid: Grid, index: int, q: float, q0: float) -> None:
+def _check_scale(grid: Grid, index: int, q: float, settings: Settings) -> None:
+    q0 = settings.q0
     if grid.is_fk_table and not np.isclose(q, q0, rtol=SAME_SCALE):
         raise InputError(
             f"{grid.path} starts from Q0 = {q:g} GeV, but theory.q0 is {q0:g}. If it is a grid"
@@ -52,6 +53,11 @@ def _check_scale(grid: Grid, index: int, q: float, q0: float) -> None:
         raise InputError(
             f"{grid.path}: bin {index + 1} needs the PDFs at Q = {q:g} GeV, below theory.q0 ="
             f" {q0:g}. PDFs are evolved only upwards"
+        )
+    if q > settings.thresholds[-1] and grid.has_top:
+        raise InputError(
+            f"{grid.path} has channels that start from a top quark, and those are never computed."
+            " Leave theory.max_flavours at 5, where they vanish"
         )
 
 
@@ -65,7 +71,7 @@ class Evolved:
         self.nodes = next(iter(self._operators.values())).nodes
 
     def alpha_s(self, q: float) -> float:
-        """With at most five flavours."""
+        """As the evolution has it."""
         return self._operators[q].alpha_s
 
     def matrix(self, q: float, x: np.ndarray) -> np.ndarray:

@@ -106,6 +106,12 @@ class Grid:
         return {int(i): int(orders[i].as_tuple()[0]) for i in np.flatnonzero(counts)}
 
     @cached_property
+    def has_top(self) -> bool:
+        """Whether a channel starts from a top quark."""
+        channels = self._file.channels()
+        return any(6 in map(abs, pids) for channel in channels for pids, _ in channel)
+
+    @cached_property
     def _channels(self) -> list[np.ndarray]:
         """Each channel's factors, on the partons of a proton."""
         is_antiproton = [hadron.pid < 0 for hadron in self._file.convolutions]
