@@ -40,7 +40,7 @@ def exported(tmp_path_factory):
     about = {"SetDesc": DESCRIPTION}
     lhapdf.write_set(folder, knots[None], lhapdf.couplings(settings), settings, about)
     x = np.r_[np.geomspace(1e-8, 0.1, 30), 0.17, 0.28, 0.39, 0.5]
-    q = np.geomspace(1.66, 9900, 400)
+    q = np.geomspace(1.66, 99_000, 400)
     return folder, x, q, evolution.evolved(x, q), evolution.alpha_s(q)
 
 

@@ -7,11 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
 
 from chain import Chain
-from partonladder.export.decimals import as_rows
 from partonladder.files import digest, remembered
 from partonladder.forms.catalogue import code_digest
 from partonladder.likelihood.simd import compile_map, compile_with_xla
@@ -98,22 +95,6 @@ def test_a_function_that_calls_back_into_python_is_not_stored(tmp_path):
     compiled = compile_with_xla(lambda v: jax.pure_callback(np.square, x, v), x, tmp_path)
     assert list(compiled(x)) == [0, 1, 4]
     assert not list(tmp_path.iterdir())
-
-
-@given(st.lists(st.floats(width=32) | st.floats(), min_size=2, max_size=2))
-@example([9.9999996, -0.0])
-@example([1e-99, -9.99999999e99])
-@example([0.1, 999.99999999999989])
-def test_numbers_are_written_to_seven_digits(values):
-    rows = [line.split(" ") for line in as_rows(np.array([values] * 2)).splitlines()]
-    np.testing.assert_allclose(np.array(rows, float), [values] * 2, rtol=5.0001e-7)
-
-
-def test_a_large_table_has_the_digits_that_python_prints():
-    rng = np.random.default_rng(0)
-    table = rng.standard_normal((2000, 13)) * 10.0 ** rng.integers(-30, 30, (2000, 13))
-    expected = [float(f"{value:.7g}") for value in table.ravel()]
-    assert list(map(float, as_rows(table).split())) == expected
 
 
 def test_evolving_a_basis_is_evolving_each_draw(monkeypatch):

@@ -18,6 +18,7 @@ from scipy.linalg import eigh
 from .. import __version__
 from ..config import Lhapdf, TheoryConfig
 from ..inference.quantiles import bands
+from ..posterior.evolved import Q_MAX, X_MIN
 from ..posterior.pdf import Pdf
 from ..posterior.pdf_warnings import fault_of, silenced
 from ..posterior.record import Function, Posterior
@@ -58,7 +59,7 @@ class Eigenvectors:
 
 def _probed(pdf: Pdf) -> tuple[pd.DataFrame, np.ndarray]:
     """Where the draws are compared, and their x·f [draw, probe]."""
-    low, high = np.clip(pdf.x_range, lhapdf.X_MIN, 1)
+    low, high = np.clip(pdf.x_range, X_MIN, 1)
     scales = [pdf.q0, *(scale for scale in SCALES if scale > pdf.q0)]
     outside = PROBES_OUTSIDE[(low > PROBES_OUTSIDE) | (high < PROBES_OUTSIDE)]
     # Even in ln x, and even in x, since each of those is sparse where the other is dense.
@@ -126,7 +127,7 @@ def write_hessian_set(
     def on_the_grid(theory: TheoryConfig) -> Function:
         def function(xf: np.ndarray) -> np.ndarray:
             # As `Pdf.xf` evolves, so that the set holds the very draws that it was made from.
-            evolution.start(Settings.of(theory), lhapdf.X_MIN, lhapdf.Q_MAX, exact=False)
+            evolution.start(Settings.of(theory), X_MIN, Q_MAX, exact=False)
             x = evolution.input_x()
             return evolve_each(x, xf @ leading.spline.weights(x).T, lhapdf.X, scales)
 
@@ -134,7 +135,7 @@ def write_hessian_set(
 
     @cache
     def coupling_of(own: Settings) -> np.ndarray:
-        evolution.start(own, lhapdf.X_MIN, lhapdf.Q_MAX, exact=False)
+        evolution.start(own, X_MIN, Q_MAX, exact=False)
         return lhapdf.couplings(*grid)
 
     def running(theory: TheoryConfig) -> Function:

@@ -1,5 +1,6 @@
 """Write PDF sets in the LHAPDF6 grid format (Buckley et al., arXiv:1412.7420)."""
 
+import io
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -8,14 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
+from ..posterior.evolved import Q_MAX, X_MIN
 from ..theory import evolution
 from ..theory.evolution import PARTONS
 from ..theory.fk import PIDS
+from ..theory.lhapdf_set import ONE_SIGMA
 from ..theory.settings import Z_MASS, Settings
-from .decimals import as_rows
 
-X_MIN = 1e-9
-Q_MAX = 1e4  # GeV
 ALL_PIDS = (-6, -5, *PIDS, 5, 6)  # in the order of PARTONS
 
 # LHAPDF's cubics take each knot's slope as the mean of the differences on its two sides, and at a
@@ -89,14 +89,18 @@ def couplings(*theories: Settings) -> np.ndarray:
     return evolution.alpha_s(np.append(inner_scales(*theories), Z_MASS))
 
 
-def _block_text(xf: np.ndarray, q: np.ndarray) -> str:
+def _pids(settings: Settings) -> list[int]:
+    return [pid for pid in ALL_PIDS if abs(pid) != 6 or settings.max_flavours == 6]
+
+
+def _block_text(xf: np.ndarray, q: np.ndarray, pids: Sequence[int]) -> str:
     """Lines of x knots, Q knots and flavours; then a row of x·f for each Q at each x."""
-    head = [
-        " ".join(f"{knot:.8e}" for knot in X),
-        " ".join(f"{knot:.8e}" for knot in q),
-        " ".join(str(pid) for pid in ALL_PIDS),
-    ]
-    return "\n".join(head) + "\n" + as_rows(xf.transpose(1, 2, 0).reshape(-1, len(PARTONS)))
+    text = io.StringIO()
+    np.savetxt(text, [X], "%.8e")
+    np.savetxt(text, [q], "%.8e")
+    np.savetxt(text, [pids], "%d")
+    np.savetxt(text, xf[np.isin(ALL_PIDS, pids)].reshape(len(pids), -1).T, "%.7g")
+    return text.getvalue()
 
 
 def _as_yaml(entries: Mapping[str, Any]) -> str:
@@ -109,11 +113,13 @@ def _as_yaml(entries: Mapping[str, Any]) -> str:
     return str(text)
 
 
-def _member_text(header: Mapping[str, Any], xf: np.ndarray, blocks: Sequence[np.ndarray]) -> str:
+def _member_text(
+    header: Mapping[str, Any], xf: np.ndarray, blocks: Sequence[np.ndarray], pids: Sequence[int]
+) -> str:
     parts = [_as_yaml(header)]
     start = 0
     for q in blocks:
-        parts.append(_block_text(xf[:, :, start : start + len(q)], q))
+        parts.append(_block_text(xf[:, :, start : start + len(q)], q, pids))
         start += len(q)
     return "---\n".join(parts) + "---\n"
 
@@ -127,11 +133,13 @@ def _metadata(
         "DataVersion": 1,
         "NumMembers": members,
         "Particle": 2212,  # the proton
-        "Flavors": list(ALL_PIDS),
+        "Flavors": _pids(settings),
         "OrderQCD": settings.loops - 1,
         "FlavorScheme": "variable",
         "NumFlavors": settings.max_flavours,
         "ErrorType": error_type,
+        # Replicas have no level: LHAPDF reports -1 for them unless one is stated.
+        **({} if error_type == "replicas" else {"ErrorConfLevel": round(ONE_SIGMA, 6)}),
         "XMin": X_MIN,
         "XMax": 1.0,
         "QMin": settings.q0,
@@ -199,4 +207,6 @@ def write_members(
             theory = own[i - 1]
             stated = _metadata(len(members), error_type, theory.alpha_s, theory.settings, grid)
             header |= {key: value for key, value in stated.items() if value != metadata[key]}
-        (folder / f"{folder.name}_{i:04d}.dat").write_text(_member_text(header, member, blocks))
+        (folder / f"{folder.name}_{i:04d}.dat").write_text(
+            _member_text(header, member, blocks, metadata["Flavors"])
+        )

@@ -12,6 +12,7 @@ from ..config import Config
 from ..files import slug
 from ..inference.fitter import Fitter
 from ..inference.run import Run
+from ..posterior.evolved import Q_MAX, X_MIN
 from ..ranking.average import AVERAGE, apportion
 from ..ranking.ladder import Ladder
 from ..records import ArrayRecord
@@ -38,7 +39,7 @@ def draw_replicas(fitter: Fitter, run: Run, count: int, settings: Settings) -> R
     model = fitter.model
     theta = model.prior.theta(run.z[run.draws(count, fitter.rng("replicas"))])
     # hoppet's grid is the same at every order, and at the leading one it starts at once.
-    evolution.start(settings, lhapdf.X_MIN, lhapdf.Q_MAX, loops=1)
+    evolution.start(settings, X_MIN, Q_MAX, loops=1)
     x = evolution.input_x()
     alpha_s = model.alpha_s(theta)
     if alpha_s is None:
@@ -104,7 +105,7 @@ def write_sets(
     for name, count, at_q0 in zip(ladder.weights, counts, replicas, strict=True):
         settings = by_model[name]
         if started != (settings.masses, settings.order):
-            evolution.start(settings, lhapdf.X_MIN, lhapdf.Q_MAX)
+            evolution.start(settings, X_MIN, Q_MAX)
             started = settings.masses, settings.order
         members, own = _evolved(at_q0, settings, grid)
         write(name, members, own, f"The model {name}")

@@ -19,7 +19,7 @@ from ..theory.spline import Spline
 
 # The range of the exported sets.
 X_MIN = 1e-9
-Q_MAX = 1e4  # GeV
+Q_MAX = 1e5  # GeV
 MOST_POINTS = 10_000  # of one call, which then holds 240 MB
 # A PDF evolves only towards smaller x, but hoppet interpolates across a few steps of its grid.
 X_MARGIN = 0.3
