@@ -1,7 +1,7 @@
 """Make the pseudo-experiments that every model is fitted to in the out-of-family study."""
 
 from job import Job
-from partonladder.coverage.truths import Truths, from_posterior, from_set
+from partonladder.coverage.truths import Truths, from_posterior, from_sets
 from partonladder.inference.fit import Fit
 from partonladder.likelihood.model import Model
 from partonladder.provenance.entries import studied_entry
@@ -12,7 +12,7 @@ with Job() as job:
     count = config.studies.realisations
     if folder := config.studies.truth_lhapdf:
         problem = job.problem
-        protons = [from_set(folder, problem, config.theory.q0)]
+        protons = from_sets([folder], problem, config)
     else:
         studied_entry(job.plan, Ladder.read(job.input("ladder")).entries)
         studied = job.plan.studied

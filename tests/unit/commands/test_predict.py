@@ -77,6 +77,7 @@ def test_a_set_with_another_theory_gets_a_warning(here, project, capsys):
     [
         ("absent", "absent_0000.dat"),
         ("high", "does not cover Q = 1.65"),
+        ("pion", "has Particle: 211"),
         ("truth --into data.csv", "not a folder"),
         ("truth --into results", "a run's results"),
         ("truth --configfile typo.yaml", "Did you mean 'datasets'"),
@@ -84,6 +85,7 @@ def test_a_set_with_another_theory_gets_a_warning(here, project, capsys):
 )
 def test_bad_input_is_refused_and_nothing_written(here, project, capsys, words, message):
     write_set(here / "high", q="2 4 8 16")
+    write_set(here / "pion", info="Particle: 211")
     (here / "typo.yaml").write_text("dataset: []")
     (here / "results").mkdir()
     (here / "results/manifest.json").touch()

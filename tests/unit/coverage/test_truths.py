@@ -147,8 +147,10 @@ def test_chance_can_excuse_a_low_coverage_but_its_own_scatter_cannot():
     ("changes", "message"),
     [
         ({"foreign_truths": {"built_in": False}}, "must name a set"),
-        ({"foreign_truths": {"lhapdf": "absent"}}, "foreign_truths.lhapdf: the file"),
-        ({"foreign_truths": {"lhapdf": ["a/set", "b/set"]}}, "two sets are named 'set'"),
+        (
+            {"foreign_truths": {"lhapdf": "absent"}},
+            "foreign_truths.lhapdf: absent is not the folder",
+        ),
         ({"models": [{"form": "grid", "weight": 0}]}, "nothing to average"),
     ],
 )

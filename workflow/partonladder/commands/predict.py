@@ -39,7 +39,7 @@ def execute(args: Namespace) -> int:
     from ..results.text import as_csv
     from ..theory.build import build_theory, check_providers
     from ..theory.checks import check_coupling
-    from ..theory.lhapdf import central_member, read_member
+    from ..theory.lhapdf_set import LhapdfSet
     from ..theory.review import review
     from ..theory.settings import Settings
     from .prediction import Prediction, review_set, with_missing_orders
@@ -49,16 +49,16 @@ def execute(args: Namespace) -> int:
     _check_destination(args.into)
     check_providers(config)
     check_coupling(settings)
-    warnings = review_set(args.set, settings)
+    published = LhapdfSet.open(args.set)
     datasets = load_datasets(config)
+    warnings = review_set(published, datasets, settings)
     for warning in warnings + review(config, datasets):
         print(f"Warning: {warning}", file=sys.stderr)
 
     theory = build_theory(config, datasets)
-    xf = read_member(central_member(args.set), theory.x, settings.q0)
-    prediction = Prediction(datasets, theory.predict(xf))
+    prediction = Prediction(datasets, theory.predict(published.at_q0(theory.x, settings)))
     if config.theory.scale_variations:
-        prediction = with_missing_orders(prediction, config, args.set)
+        prediction = with_missing_orders(prediction, config, published)
     points = prediction.points()
     by_dataset = prediction.by_dataset()
     write_text(args.into / "points.csv", as_csv(points))

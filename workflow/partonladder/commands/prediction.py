@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from ..config import Config
 from ..data.covariance import Covariance
 from ..data.dataset import Dataset
 from ..errors import InputError
-from ..theory.lhapdf import central_member, read_member
+from ..theory.lhapdf_set import LhapdfSet
 from ..theory.scale_covariance import scale_sources, with_scale_sources
 from ..theory.settings import Z_MASS, Settings
 from ..theory.uncertainty import with_theory_uncertainties
@@ -71,32 +69,18 @@ class Prediction:
         return table
 
 
-def with_missing_orders(prediction: Prediction, config: Config, folder: Path) -> Prediction:
+def with_missing_orders(prediction: Prediction, config: Config, published: LhapdfSet) -> Prediction:
     """With this set's scale variations, and the stated uncertainty of Drell-Yan at NLO."""
-    pdf = partial(read_member, central_member(folder), q=config.theory.q0)
+    pdf = partial(published.at_q0, settings=Settings.of(config.theory))
     sources = scale_sources(config, prediction.datasets, pdf)
     datasets = with_scale_sources(with_theory_uncertainties(config, prediction.datasets), sources)
     return replace(prediction, with_theory=Prediction(datasets, prediction.theory))
 
 
-def _stated_numbers(folder: Path) -> dict[str, float]:
-    """Those in the set's .info file. A prediction needs none, so a bad file states nothing."""
-    path = folder / f"{folder.resolve().name}.info"
-    try:
-        info = yaml.safe_load(path.read_text(encoding="utf-8", errors="replace"))
-    except (OSError, ValueError, yaml.YAMLError):
-        return {}
-    if not isinstance(info, dict):
-        return {}
-    return {key: value for key, value in info.items() if isinstance(value, int | float)}
-
-
-def review_set(folder: Path, settings: Settings) -> list[str]:
+def review_set(published: LhapdfSet, datasets: Sequence[Dataset], settings: Settings) -> list[str]:
     """Refuse a set that cannot be read at q0, and warn if its own evolution is not the config's."""
-    member = central_member(folder)
-    if not member.is_file():
-        raise InputError(f"{folder} is not the folder of an LHAPDF set: there is no {member}")
-    read_member(member, np.array([0.1]), settings.q0)
+    # Now, since the tables may take a minute. They will need the set at more x than this.
+    published.at_q0(np.array([max(dataset.x.max() for dataset in datasets)]), settings)
 
     ours = {
         "OrderQCD": settings.loops - 1,
@@ -105,7 +89,7 @@ def review_set(folder: Path, settings: Settings) -> list[str]:
     }
     if np.isclose(settings.alpha_s_scale, Z_MASS, rtol=SAME_VALUE):
         ours["AlphaS_MZ"] = settings.alpha_s
-    stated = _stated_numbers(folder)
+    stated = pd.to_numeric(pd.Series(published.stated), errors="coerce").dropna()
     differences = [
         f"{key} {stated[key]:g} against {value:g}"
         for key, value in ours.items()
@@ -114,6 +98,6 @@ def review_set(folder: Path, settings: Settings) -> list[str]:
     if not differences:
         return []
     return [
-        f"{folder} is read at q0 = {settings.q0:g} GeV and evolved with the config's theory, which"
-        f" differs from its own: {', '.join(differences)}"
+        f"{published.first.parent} is read at q0 = {settings.q0:g} GeV and evolved with the"
+        f" config's theory, which differs from its own: {', '.join(differences)}"
     ]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..config import Config, FormConfig, parse_config
-from ..coverage.truths import from_set, from_tables
+from ..coverage.truths import from_sets, from_tables
 from ..data.dataset import read_datasets, write_datasets
 from ..data.load import load_datasets
 from ..errors import InputError
@@ -114,5 +114,5 @@ def trial_of(config: Config, folder: Path) -> Trial:
     q0 = config.theory.q0
     wanted = config.foreign_truths
     protons = from_tables(model.problem, q0) if wanted.built_in or not wanted.lhapdf else []
-    protons += [from_set(name, model.problem, q0) for name in wanted.lhapdf]
+    protons += from_sets(wanted.lhapdf, model.problem, config)
     return try_form(model, protons, abs(config.seed))

@@ -1,6 +1,5 @@
 """The keys of each step after the theory: sampling, closure, health, bands and studies."""
 
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -65,10 +64,10 @@ class Bands(Section):
     """`q` lists scales besides q0; `compare` lists LHAPDF sets to draw beside the bands."""
 
     q: Annotated[
-        list[Annotated[Real, Field(le=1e4)]], BeforeValidator(values.listed), Field(max_length=10)
+        list[Annotated[Real, Field(le=1e5)]], BeforeValidator(values.listed), Field(max_length=10)
     ] = []
     draws: Annotated[Whole, Field(ge=100, le=20_000)] = 2000
-    compare: Texts = []
+    compare: Annotated[Texts, Field(max_length=50)] = []
 
 
 class Lhapdf(Section):
@@ -90,9 +89,6 @@ class ForeignTruths(Section):
     def _has_a_truth(self) -> Self:
         if self.realisations and not (self.built_in or self.lhapdf):
             raise ValueError("without the built-in truths, `lhapdf` must name a set")
-        names = [Path(folder).name for folder in self.lhapdf]
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"two sets are named {twice[0]!r}")
         return self
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from ..likelihood.model import Model
 from ..likelihood.problem import Problem
 from ..likelihood.target import Compiler
 from ..records import ArrayRecord
-from ..theory.lhapdf import central_member, read_member
+from ..theory import settings
+from ..theory.lhapdf_set import LhapdfSet, labelled
 from .published import PUBLISHED
 
 PROBES = 40
@@ -47,10 +47,14 @@ def _proton(name: str, xf: np.ndarray, problem: Problem) -> Proton:
     return Proton(name, xf[:, :PROBES], problem.theory.predict(xf[:, PROBES:]))
 
 
-def from_set(folder: str, problem: Problem, q0: float) -> Proton:
-    """An LHAPDF set's central member."""
-    xf = read_member(central_member(Path(folder)), _probes_and_nodes(problem), q0)
-    return _proton(Path(folder).resolve().name, xf, problem)
+def from_sets(folders: Sequence[str], problem: Problem, config: Config) -> list[Proton]:
+    """The centre of each LHAPDF set."""
+    x = _probes_and_nodes(problem)
+    theory = settings.Settings.of(config.theory)
+    return [
+        _proton(label, LhapdfSet.open(folder).at_q0(x, theory), problem)
+        for label, folder in labelled(folders, taken=PUBLISHED).items()
+    ]
 
 
 def from_tables(problem: Problem, q0: float) -> list[Proton]:
@@ -120,5 +124,5 @@ def foreign_truths(config: Config, problem: Problem, families: Mapping[str, Mode
     wanted = config.foreign_truths
     q0 = config.theory.q0
     protons = from_tables(problem, q0) + from_families(families, config) if wanted.built_in else []
-    protons += [from_set(folder, problem, q0) for folder in wanted.lhapdf]
+    protons += from_sets(wanted.lhapdf, problem, config)
     return Truths.plant(protons, wanted.realisations, problem, config.seed)

@@ -19,9 +19,10 @@ from ..theory.build import build_theory
 from ..theory.coupling import Coupling, interpolate
 from ..theory.deuteron import without_deuteron_sources
 from ..theory.fk import Theory
-from ..theory.lhapdf import central_member, read_member
+from ..theory.lhapdf_set import LhapdfSet
 from ..theory.scale_covariance import scale_sources, with_scale_sources
 from ..theory.scales import Pdf
+from ..theory.settings import Settings
 from ..theory.uncertainty import with_theory_uncertainties
 from .model import Model, Positivity
 from .parameters import error_scale_names
@@ -69,7 +70,7 @@ def t0_pdf(
 ) -> Pdf:
     """The PDFs behind t0. If t0 did not need the form's parameters, they are fitted now."""
     if config.t0.lhapdf:
-        return partial(read_member, central_member(Path(config.t0.lhapdf)), q=config.theory.q0)
+        return partial(LhapdfSet.open(config.t0.lhapdf).at_q0, settings=Settings.of(config.theory))
     assert reference
     model = Model(*reference, _t0_problem(config, datasets, theory))
     if not theta.size:
@@ -105,7 +106,7 @@ def find_t0(
         except InputError as error:
             raise InputError(f"{config.theory.covariance}: {error}") from error
     if config.t0.lhapdf:
-        pdf = partial(read_member, central_member(Path(config.t0.lhapdf)), q=config.theory.q0)
+        pdf = partial(LhapdfSet.open(config.t0.lhapdf).at_q0, settings=Settings.of(config.theory))
         return with_scale_variations(config, datasets, T0(theory.predict(pdf(theory.x))), pdf)
     multiplicative = any(d.multiplicative.any() or d.independent[:, 1].any() for d in datasets)
     if reference is None or not (multiplicative or config.theory.scale_variations):

@@ -16,8 +16,7 @@ from ..forms.check import find_reads
 from ..forms.form import Form
 from ..forms.priors import Prior
 from ..theory.layout import named_files
-from ..theory.lhapdf import central_member
-from ..theory.lhapdf_errors import ErrorSet
+from ..theory.lhapdf_set import LhapdfSet
 
 
 def plain(value: Any) -> Any:
@@ -49,18 +48,17 @@ class Inputs:
             self.files[name] = file_digest(Path(name))
         return self.files[name]
 
-    def lhapdf(self, folder: str | None, where: str) -> str | None:
-        """The digest of a set's central member."""
-        return self.file(folder and str(central_member(Path(folder))), where)
-
-    def compared(self, folder: Path) -> Any:
-        """A set with its uncertainty."""
-        errors = ErrorSet.in_folder(folder)
-        return [
-            folder.name,
-            errors.lack,
-            [self.file(str(f), "bands.compare") for f in errors.files],
-        ]
+    def lhapdf(self, folder: str | None, where: str, with_errors: bool = False) -> Any:
+        """The digests of all that is read of a set: for its centre, or `with_errors` too."""
+        if not folder:
+            return None
+        try:
+            found = LhapdfSet.open(folder)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from error
+        members = found.members if with_errors else found.central_members
+        paths = dict.fromkeys([*found.info, found.first, *members])
+        return [with_errors and found.lack, [self.file(str(path), where) for path in paths]]
 
     def dataset(self, dataset: DatasetConfig) -> dict[str, Any]:
         where = f"dataset {dataset.label}"

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from ..config import Config, FormConfig, ModelConfig
@@ -17,6 +16,7 @@ from ..likelihood.parameters import check_theory_prior, higher_twist_prior, theo
 from ..names import match
 from ..theory.build import check_providers
 from ..theory.checks import check_own_theory
+from ..theory.lhapdf_set import labelled
 from .code import code, installed_versions
 from .inputs import Inputs, plain
 from .theories import TheoryPlan, plan_theory, table_settings
@@ -121,7 +121,10 @@ class Plan:
             [m.config.theory_label for m in self.models],
             config.families,
             [dataset.label for dataset in config.datasets],
-            [self.inputs.compared(Path(folder)) for folder in config.bands.compare],
+            [
+                (label, self.inputs.lhapdf(folder, "bands.compare", with_errors=True))
+                for label, folder in labelled(config.bands.compare).items()
+            ],
             self._code("coverage", "results"),
         ]
         self.keys["summary"] = digest(summary)
@@ -164,8 +167,8 @@ class Plan:
             [self.keys["problem"], twist.nodes, config.seed, config.sampler.compiler],
             [wanted.realisations, wanted.built_in, families],
             [
-                (Path(folder).resolve().name, self.inputs.lhapdf(folder, where))
-                for folder in wanted.lhapdf
+                (label, self.inputs.lhapdf(folder, where))
+                for label, folder in labelled(wanted.lhapdf).items()
             ],
             self._code("inference", "coverage"),
         ]

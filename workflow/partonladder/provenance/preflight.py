@@ -1,20 +1,14 @@
 """The checks of users' files that are quick enough to make before any job starts."""
 
-from pathlib import Path
-
-import numpy as np
-
-from ..config import Config
 from ..data.load import check_data_files
 from ..files import digest
 from ..forms.check import Curves, at_a_few_x, check_finite, check_form, is_users_own
 from ..forms.freedom import USUAL_HEIGHT, typical_height
 from ..studies.planned import read_planned
 from ..theory.checks import check_coupling
-from ..theory.lhapdf import central_member, read_member
-from ..theory.lhapdf_errors import ErrorSet
 from ..theory.settings import Settings
 from .plan import Plan
+from .set_checks import check_sets
 
 
 def _check_forms(plan: Plan) -> None:
@@ -43,23 +37,10 @@ def _check_forms(plan: Plan) -> None:
             check_finite(spec.form, label, curves_of, prior)
 
 
-def _check_sets(config: Config) -> None:
-    """A broken LHAPDF set would otherwise be found only after the fits."""
-    q0 = config.theory.q0
-    at_q0 = [config.t0.lhapdf, config.studies.truth_lhapdf]
-    at_q0 += config.foreign_truths.lhapdf if config.foreign_truths.realisations else []
-    needed = [(folder, q0) for folder in at_q0 if folder]
-    needed += [(folder, q) for folder in config.bands.compare for q in (q0, *config.bands.q)]
-    for folder, q in needed:
-        read_member(central_member(Path(folder)), np.array([0.1]), q)
-    for folder in config.bands.compare:
-        ErrorSet.in_folder(Path(folder)).check_whole()
-
-
 def check_files(plan: Plan) -> None:
     """Raises an InputError that names the file."""
     check_data_files(plan.config)
     read_planned(plan.config)
     check_coupling(Settings.of(plan.config.theory))
-    _check_sets(plan.config)
+    check_sets(plan.config)
     _check_forms(plan)

@@ -1,7 +1,6 @@
 """The tables of the average: each model's bands and predictions, and their mixture's."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from ...posterior.draws import Draws
 from ...ranking.average import AVERAGE, with_average
 from ...ranking.ladder import Ladder
 from ...theory.fk import FLAVOURS, named_curves
-from .comparison import other_set
+from .comparison import other_sets
 from .points import with_kinematics, with_reach
 
 COLUMNS = ["model", "flavour", "x", "q", *LEVELS]
@@ -63,7 +62,7 @@ def _pdf_tables(
             ratios = {model: {"d/u": c["d"] / c["u"]} for model, c in curves.items()}
             derived += _rows(ratios, weights, **place)
         shows_charm.append(charm)
-    others = [rows for name in compare for rows in other_set(Path(name), x, first.q, shows_charm)]
+    others = list(other_sets(compare, {*drawn, AVERAGE}, x, first.q.tolist(), shows_charm))
     momenta = {
         model: {f"momentum {name}": draws.momentum[:, [i]] for i, name in enumerate(FLAVOURS)}
         for model, draws in drawn.items()

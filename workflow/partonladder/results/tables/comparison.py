@@ -1,20 +1,18 @@
 """Other LHAPDF sets with their uncertainties, at the x and Q of our bands."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from ...inference.quantiles import bands, gaussian_bands
 from ...theory.fk import named_curves
-from ...theory.lhapdf import read_scales
-from ...theory.lhapdf_errors import ErrorSet
+from ...theory.lhapdf_set import LhapdfSet, labelled
 
 EDGES = ("lo68", "hi68", "lo95", "hi95")
 
 
-def _uncertainty(errors: ErrorSet, central: np.ndarray, members: np.ndarray) -> dict[str, object]:
+def _uncertainty(errors: LhapdfSet, central: np.ndarray, members: np.ndarray) -> dict[str, object]:
     """Replicas give quantiles, as our own draws do. Eigenvectors are scaled to our levels."""
     if not errors.kind:
         return dict.fromkeys([*EDGES, "sd", "error_type", "confidence_level"], np.nan)
@@ -24,21 +22,26 @@ def _uncertainty(errors: ErrorSet, central: np.ndarray, members: np.ndarray) -> 
     return {edge: band[edge] for edge in EDGES} | stated
 
 
-def other_set(
-    folder: Path, x: np.ndarray, scales: np.ndarray, charm: Sequence[bool]
+def other_sets(
+    folders: Sequence[str],
+    models: Collection[str],
+    x: np.ndarray,
+    scales: Sequence[float],
+    charm: Sequence[bool],
 ) -> Iterator[pd.DataFrame]:
-    """Its rows of comparison.csv. `charm` says at which scales we show charm."""
-    errors = ErrorSet.in_folder(folder)
-    xf = np.array([read_scales(path, x, scales) for path in (errors.central, *errors.members)])
-    for scale, q in enumerate(scales):
-        for flavour, values in named_curves(xf[:, scale], charm[scale]).items():
-            place = {"set": folder.name, "flavour": flavour, "x": x, "q": q, "value": values[0]}
-            yield pd.DataFrame(place | _uncertainty(errors, values[0], values[1:]))
+    """The rows of comparison.csv. `charm` says at which scales we show charm."""
+    for label, folder in labelled(folders, taken=models).items():
+        other = LhapdfSet.open(folder)
+        xf = other.with_errors(x, scales)
+        for scale, q in enumerate(scales):
+            for flavour, values in named_curves(xf[:, scale], charm[scale]).items():
+                place = {"set": label, "flavour": flavour, "x": x, "q": q, "value": values[0]}
+                yield pd.DataFrame(place | _uncertainty(other, values[0], values[1:]))
 
 
 def without_bands(folders: Sequence[str]) -> list[str]:
     """A note for each set of which only the centre is shown."""
-    lacks = {Path(folder).name: ErrorSet.in_folder(Path(folder)).lack for folder in folders}
+    lacks = {label: LhapdfSet.open(folder).lack for label, folder in labelled(folders).items()}
     return [
         f"{name} is shown without a band, since {lack}." for name, lack in lacks.items() if lack
     ]
