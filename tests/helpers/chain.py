@@ -16,7 +16,7 @@ from partonladder.closure.l0 import judge_l0
 from partonladder.closure.recheck import recheck_gate, summarise
 from partonladder.config import parse_config
 from partonladder.coverage.fits import fit_truths
-from partonladder.coverage.scores import coverage_tables, in_words, score_realisations
+from partonladder.coverage.scores import coverage_tables, score_realisations
 from partonladder.coverage.truths import foreign_truths
 from partonladder.data.load import load_datasets
 from partonladder.fit import checkup, real_fit
@@ -34,17 +34,14 @@ from partonladder.likelihood.assembly import (
 )
 from partonladder.likelihood.model import Model
 from partonladder.posterior.draws import draw
+from partonladder.provenance.manifest import write_manifest
 from partonladder.provenance.plan import Plan
+from partonladder.provenance.store import Store
 from partonladder.ranking.entry import Entry
 from partonladder.ranking.explain import explain
 from partonladder.ranking.ladder import build_ladder, model_priors
-from partonladder.results.findings import Findings
-from partonladder.results.messages.preference import caveats
-from partonladder.results.messages.reservations import notes
-from partonladder.results.table_set import TableSet
-from partonladder.results.tables.audit import audit_tables
-from partonladder.results.tables.bands import band_tables
-from partonladder.results.tables.theories import theory_tables
+from partonladder.results.reader import Results, fit_file, posterior_file
+from partonladder.results.writer import write_results
 from partonladder.theory.build import build_theory, positivity_theory
 
 PROBLEMS = {}  # by their keys, since the real data's take seconds to build
@@ -184,34 +181,39 @@ class Chain:
 
     def foreign(self, ladder):
         if not (self.config.foreign_truths.realisations and ladder.ranked):
-            return TableSet({})
+            return {}
         families = {name: Model(*pair, self.problem) for name, pair in self.plan.families.items()}
         truths = foreign_truths(self.config, self.problem, families)
-        tables = coverage_tables(self.foreign_scores(truths, ladder.ranked))
-        return TableSet(tables, in_words(tables))
+        return coverage_tables(self.foreign_scores(truths, ladder.ranked))
 
-    def summary(self):
-        """Every published table, and the notes."""
-        findings = self.findings()
-        return TableSet(findings.tables, findings.average.notes)
+    def ladder(self):
+        priors = model_priors(self.config.models, self.config.families)
+        return build_ladder(list(map(self.entry, self.plan.models, priors)))
 
-    def findings(self):
-        config = self.config
-        priors = model_priors(config.models, config.families)
-        ladder = build_ladder(list(map(self.entry, self.plan.models, priors)))
-        drawn = {}
+    def results(self):
+        """In a new folder under fits/."""
+        ladder = self.ladder()
+        Path("fits").mkdir(exist_ok=True)
+        folder = Path(mkdtemp(dir="fits")).absolute()
+        posteriors = {}
         explained = {}
         for name in ladder.weights:
             model = self.models[name]
             fitter = self.fitter(model)
             fit = self.real_fit(model)[1]
-            drawn[name] = draw(fitter, fit.run, model.theory.config, self.coupling(model)[1])
+            fit.with_samples(model.prior).write(folder / fit_file(name))
+            posteriors[name] = draw(fitter, fit.run, model.theory.config, self.coupling(model)[1])
+            posteriors[name].write(folder / posterior_file(name))
             explained[name] = explain(fitter.likelihood(), fit, fitter.rng("explain"))
-        bands = band_tables(ladder, drawn, self.problem, config.bands.compare)
-        bands |= theory_tables(ladder, drawn, config)
-        average = TableSet(bands, notes(ladder, config, self.problem, drawn))
-        audit = TableSet(audit_tables(ladder, explained, drawn), caveats(ladder, explained))
-        return Findings(ladder, average, audit, self.foreign(ladder))
+        coverage = self.foreign(ladder)
+        write_results(folder, self.config, self.problem, ladder, posteriors, explained, coverage)
+        write_manifest(folder, Store(self.plan), ladder.rows[0].n_data)
+        return Results(folder)
+
+
+def said(results):
+    """Every message, as one text."""
+    return " ".join(message.text for message in results.messages)
 
 
 def uncertified_run(fitter, steps):

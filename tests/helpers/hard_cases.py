@@ -61,7 +61,7 @@ class Case:
         if (entry := chain.entry()).status != "ranked":
             return entry, None, None
         fit, (log_z, weights) = chain.real_fit()[1], self.exact(self.built)
-        errors = fit.weights @ self.regions(fit.samples) - weights
+        errors = fit.weights @ self.regions(chain.plan.models[0].prior.theta(fit.run.z)) - weights
         pull = (fit.summary.log_z - log_z) / fit.summary.log_z_err
         return entry, pull, np.abs(errors).max(initial=0)
 

@@ -3,13 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from partonladder.closure.calibration import Calibration
 from partonladder.config import parse_config
+from partonladder.files import file_digest, write_json, write_text
 from partonladder.likelihood.problem import Problem
 from partonladder.posterior.draws import band_x
 from partonladder.report import terms
-from partonladder.report.contents import Contents
+from partonladder.results.formats import as_csv
+from partonladder.results.messages.fitted import what_was_fitted
+from partonladder.results.messages.message import MESSAGES, write_messages
+from partonladder.results.reader import MANIFEST, Results, posterior_file
 from partonladder.results.tables.points import with_kinematics, with_reach
+from posteriors import posterior
 from toys import dataset
 
 FLAVOURS = ["g", "u", "ubar", "d", "dbar", "s", "sbar", "uv", "dv"]
@@ -86,8 +90,44 @@ def _ones(columns):
     return {name: [1.0] for name in columns if name != "model"}
 
 
-def made_up(names, datasets):
-    """The arguments of `write_report` after its folder."""
+def results_in(folder, tables, datasets=(), messages=(), posteriors=None, **settings):
+    """A results folder with these contents. Its models are the ladder's."""
+    names = list(tables["ladder"].model)
+    entries = [
+        {"name": d.name, "table": f"{d.name}.csv", "fk": "fk.h5"} for d in datasets or [total()]
+    ]
+    models = [{"name": name, "form": "herapdf"} for name in names]
+    config = parse_config({"datasets": entries, "models": models} | settings)
+    for name, table in tables.items():
+        write_text(folder / f"{name}.csv", as_csv(table))
+    for name, draws in (posteriors or {}).items():
+        draws.write(folder / posterior_file(name))
+    write_messages(
+        folder / MESSAGES, [*(what_was_fitted(config, datasets) if datasets else []), *messages]
+    )
+    manifest = {
+        "config": config.model_dump(mode="json"),
+        "versions": {"partonladder": "0"},
+        "tables": {f"{name}.csv": file_digest(folder / f"{name}.csv") for name in tables},
+        "files": {MESSAGES: file_digest(folder / MESSAGES)},
+        "key": "0",
+        "models": dict.fromkeys(names, {}),
+    }
+    write_json(folder / MANIFEST, manifest)
+    return Results(folder)
+
+
+def of_posteriors(folder, posteriors, weights=None, **settings):
+    """Results with these draws, and no table but the ladder."""
+    weights = weights or dict.fromkeys(posteriors, 1 / len(posteriors))
+    ladder = pd.DataFrame({"model": list(weights), "weight": list(weights.values())})
+    status = ["ranked" if name in posteriors else "uncertified" for name in weights]
+    ladder = ladder.assign(status=status, prior_weight=1.0, adequate=True, chi2_min=1.0, n_data=1)
+    return results_in(folder, {"ladder": ladder}, posteriors=posteriors, **settings)
+
+
+def tables_of(names, datasets):
+    """All that the report draws."""
     gaps = -(np.arange(len(names)) ** 2.5) / 20
     ladder = _each(names, **_ones(terms.HEALTH | terms.SECOND_OPINION)).assign(
         **dict.fromkeys(("certified", "adequate"), True),
@@ -101,6 +141,7 @@ def made_up(names, datasets):
         log_z_err=0.2,
         log_g=0.0,
         chi2_min=700 - gaps,
+        log_l_max=gaps / 2 - 350,
         weight=np.exp(gaps) / np.exp(gaps).sum(),
     )
     everything = ["average", *names]
@@ -125,10 +166,11 @@ def made_up(names, datasets):
         ),
     }
     tables["predictions"], tables["datasets"] = prediction_tables(datasets, everything)
-    calibration = dict.fromkeys(names, Calibration([0.3, -1.2], [0.2, 0.7], [0.4, 0.9]))
-    config = {
-        "datasets": [{"name": d.name, "table": f"{d.name}.csv", "fk": "fk.h5"} for d in datasets],
-        "models": [{"name": name, "form": "herapdf"} for name in names],
-    }
-    contents = Contents(tables, [], {}, calibration, on_the_band=["It does."])
-    return contents, {"seed": 1}, parse_config(config), datasets
+    tables["calibration"] = _each(names, pull=[0.3, -1.2], rank=[0.2, 0.7], tarp=[0.4, 0.9])
+    return tables
+
+
+def made_up(folder, names, datasets, **changed):
+    """Results with those tables, but for any that are `changed`."""
+    posteriors = dict.fromkeys(names, posterior().first(100))
+    return results_in(folder, tables_of(names, datasets) | changed, datasets, (), posteriors)

@@ -24,21 +24,22 @@ def varied_pdf(x, seed=0, symmetric_sea=False):
     )
 
 
-def posterior(name="toy", weight=1.0, seed=0, symmetric_sea=False, **changes):
+def posterior(seed=0, symmetric_sea=False, **changes):
+    """It has none of the arrays that only the tables need."""
     x = stored_x()
-    fields = {
-        "model": name,
-        "weight": weight,
-        "missing": [],
+    for_tables = ("band_x", "band_q", "band_xf", "prior_xf", "momentum", "quantiles", "histograms")
+    fields = dict.fromkeys(for_tables, np.zeros(0)) | {
         "x": x,
         "xf": varied_pdf(x, seed, symmetric_sea),
         "spline_error": 0.0,
         "theory_parameters": [],
         "theory_values": np.zeros((DRAWS, 0)),
         "predictions": np.zeros((DRAWS, 0)),
-        "datasets": {},
+        "dataset_sizes": [],
         "x_range": [1e-9, 0.99],
         "theory": TheoryConfig().model_dump(mode="json"),
         "cuts": Cuts().model_dump(),
+        "parameters": [],
+        "interpolation_error": 0.0,
     }
     return Posterior(**fields | changes)

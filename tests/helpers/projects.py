@@ -8,7 +8,6 @@ import shutil
 import yaml
 
 from chain import Chain
-from partonladder.results.text import as_csv
 from toys import snakemake, tiny_project
 
 JOB = re.compile(r"^(?:local)?rule (\w+):\n((?:    .*\n)+)", re.MULTILINE)
@@ -45,6 +44,6 @@ def jobs_in(printed):
 
 def clean_tables(config):
     """What a run in the current directory must publish, found without Snakemake or a store."""
-    tables = Chain(config).summary().tables
+    tables = {path.name: path.read_bytes() for path in Chain(config).results().folder.glob("*.csv")}
     shutil.rmtree("fits")
-    return {f"{name}.csv": as_csv(table).encode() for name, table in tables.items()}
+    return tables

@@ -12,6 +12,7 @@ ORDER = [
     "errors",
     "names",
     "xla_options",
+    "migrations",
     "files",
     "records",
     "config",

@@ -15,7 +15,6 @@ from projects import jobs_in
 from toys import (
     ROOT,
     command,
-    covers,
     partonladder,
     second_dataset,
     snakemake,
@@ -25,7 +24,6 @@ from toys import (
 )
 
 ONE = [{"name": "free", "form": "forms.py:Power"}]
-REALISATIONS = 32
 # `draw` lingers once its output is in place, as a job does until Slurm is next asked about it.
 # `promote` waits for that moment, and `draw` until Snakemake has planned anew.
 LINGERING = """
@@ -58,12 +56,12 @@ def project(tmp_path_factory):
     config = tiny_project(
         folder,
         models=ONE,
-        studies={"realisations": REALISATIONS, "refits": 1},
+        studies={"refits": 1},
         sampler={"live_points": 200, "steps": 4},
     )
     config["datasets"].append(second_dataset(folder))
     write_config(folder, config)
-    partonladder(folder, "run", "all", "refit", "out_of_family", "tension", "archive")
+    partonladder(folder, "run", "all", "refit", "tension", "archive")
     return folder, config
 
 
@@ -76,12 +74,6 @@ def test_the_reduction_predicts_the_refit_and_pays_for_its_search(project):
     assert ladder.searched["free_reduced1"] == 2
     assert ladder.prior_weight["free_reduced1"] == pytest.approx(1 / 3)
     assert list(pd.read_csv(results / "ladder.csv").model) == ["free"]
-
-
-def test_a_model_covers_a_truth_from_its_own_family(project):
-    table = pd.read_csv(project[0] / "results/out_of_family.csv").query("flavour == 'all'")
-    found = {name: covers(row, REALISATIONS) for name, row in table.set_index("model").iterrows()}
-    assert found == {"free": True, "average": True}
 
 
 def test_two_datasets_that_agree_have_the_same_tension_with_each_other(project):

@@ -48,7 +48,7 @@ def contents(folder):
 
 def test_damaged_results_are_made_again_as_a_dry_run_says_which_changes_nothing(finished, here):
     before = table_bytes(here)
-    fit = one(here, "models/free/*/real-0.h5")
+    fit = one(here, "models/free/*/real-0-*.h5")
     content = fit.read_bytes()
     fit.write_bytes(content[:-9000] + bytes(9000))
     for cut in (one(here, "models/free/*/health-*.json"), one(here, "ladder/*.json")):

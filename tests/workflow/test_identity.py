@@ -15,7 +15,7 @@ from toys import ROOT, command, snakemake, table_bytes, write_config
 CLOSURE = {"tune", "l0", "l1", "coverage", "certify"}
 EVERYTHING = CLOSURE | {"search", "fit", "crosscheck", "health", "analysis"}
 PUBLISHING = {"publish", "verdict", "all"}
-SUMMARIES = PUBLISHING | {"ladder", "average", "audit", "draw"}
+SUMMARIES = PUBLISHING | {"ladder", "tables", "draw"}
 PROBLEM = {"data", "theory", "problem"}
 BOTH = {"free": EVERYTHING, "pinned": EVERYTHING}
 FREE = {"name": "free", "form": "forms.py:Power"}
@@ -113,13 +113,14 @@ def test_more_realisations_sample_only_the_new_ones(finished, here):
 
 
 def test_snakemake_sees_the_fits_and_can_be_told_to_repeat_them(finished, here):
-    listed = set(re.findall(r"models/(\w+)/\w+/(\S+)\t", snakemake(here, "--summary")))
+    summary = re.sub(r"-\w{16}\.h5", ".h5", snakemake(here, "--summary"))
+    listed = set(re.findall(r"models/(\w+)/\w+/(\S+)\t", summary))
     assert {(m, fit) for m in BOTH for fit in ("real-0.h5", "l0", "l1-prior-0-3")} <= listed
     graph = snakemake(here, "--dag")
     assert all(f"model: {model}" in graph for model in BOTH)
     later = dict.fromkeys(BOTH, {"fit", "health", "analysis"}) | {"": SUMMARIES}
     assert {k: v & later.get(k, v) for k, v in planned(here, "-R", "fit").items()} == later
-    (path,) = here.glob("results/store/models/free/*/real-0.h5")
+    (path,) = here.glob("results/store/models/free/*/real-0-*.h5")
     content = path.read_bytes()
     assert "sampling real-0" in snakemake(here, "--force", path.relative_to(here))
     assert path.read_bytes() == content

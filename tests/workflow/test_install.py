@@ -109,7 +109,7 @@ def test_it_works_as_a_module_with_a_prefix(finished, here):
     (here / "results").rename(here / "proton/results")
     for path in (here / "proton").rglob("*"):
         os.utime(path, (NOW, NOW))
-    for pattern in ("models/pinned/*/real-0.h5", "models/pinned/*/health-*", "ladder/*"):
+    for pattern in ("models/pinned/*/real-0-*.h5", "models/pinned/*/health-*", "ladder/*"):
         next(here.glob(f"proton/results/store/{pattern}")).unlink()
     (here / "proton/results/ladder.csv").unlink()
     assert "sampling real-0" in command(here, "snakemake", "--cores", 2, "pdfs_all")

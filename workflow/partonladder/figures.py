@@ -6,7 +6,7 @@ Each function takes `api.Results`, and returns matplotlib axes on a figure one c
 from .report.band_figures import between_share, foreign_coverage, prior_share
 from .report.data_figures import data, kinematics, totals
 from .report.derived_figures import flavour_ratio, luminosities, momentum
-from .report.model_figures import inclusion, ladder, parameters
+from .report.model_figures import certificate, inclusion, ladder, parameters
 from .report.pdf_figures import pdf, pdfs, prior_and_posterior, proton
 from .report.style import STYLE
 from .report.theory_figures import theories, theory_parameter
@@ -14,6 +14,7 @@ from .report.theory_figures import theories, theory_parameter
 __all__ = [
     "STYLE",
     "between_share",
+    "certificate",
     "data",
     "flavour_ratio",
     "foreign_coverage",

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,8 +16,7 @@ import h5py
 import numpy as np
 
 from .errors import InputError
-
-FORMAT_VERSION = 1
+from .migrations import FORMAT_VERSION, never_had_a_checksum, upgraded_record
 
 
 def digest(content: Any) -> str:
@@ -59,6 +59,15 @@ def write_text(path: Path, text: str) -> None:
         temporary.write_text(text, encoding="utf-8")
 
 
+def link(source: Path, target: Path) -> None:
+    """Give a file a second name, so that it takes its space once."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        target.hardlink_to(source)
+    except OSError:  # some file systems have no hard links, or none between folders
+        shutil.copyfile(source, target)
+
+
 def remembered(path: Path | None, make: Callable[[], bytes]) -> bytes:
     """What `make` gives, kept in a file whose name must identify it.
 
@@ -80,9 +89,9 @@ def remembered(path: Path | None, make: Callable[[], bytes]) -> bytes:
 
 
 def _check_version(path: Path, version: Any) -> None:
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{path} has format version {version}; this release reads {FORMAT_VERSION}"
+            f"{path} has format version {version}; this release reads up to {FORMAT_VERSION}"
         )
 
 
@@ -128,10 +137,11 @@ def read_json(path: Path) -> dict[str, Any]:
         raise _damaged(path, error) from error
     if not isinstance(record, dict):
         raise _damaged(path, ValueError("it is not a JSON object"))
-    _check_version(path, record.pop("format_version", None))
+    version = record.pop("format_version", None)
+    _check_version(path, version)
     if record.pop("checksum", None) != digest(record):
         raise _damaged(path, ValueError("its checksum is wrong"))
-    return _unless_placeholder(record)
+    return upgraded_record(_unless_placeholder(record), version)
 
 
 def _sha256(arrays: dict[str, np.ndarray]) -> str:
@@ -173,15 +183,16 @@ def read_arrays(path: Path) -> dict[str, Any]:
         with h5py.File(path, locking=False) as file:
             record = _attributes(file)
             arrays = {key: file[key][()] for key in file}
-        # Release 0.1.0 wrote no hashes, and has Fletcher-32 in their place.
-        if "checksum" in record and (
-            record.pop("checksum") != digest(record) or record.pop("sha256") != _sha256(arrays)
+            unchecked = never_had_a_checksum(record["format_version"], file)
+        if not unchecked and (
+            record.pop("checksum", None) != digest(record)
+            or record.pop("sha256") != _sha256(arrays)
         ):
-            raise OSError("its checksum is wrong")
-        version = record.pop("format_version", None)
+            raise OSError("its checksum is missing or wrong")
+        version = record.pop("format_version")
         for key in json.loads(record.pop("json_attributes", "[]")):
             record[key] = json.loads(record[key])
     except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
         raise _damaged(path, error) from error
     _check_version(path, version)
-    return _unless_placeholder(record | arrays)
+    return upgraded_record(_unless_placeholder(record | arrays), version)

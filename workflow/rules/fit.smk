@@ -72,7 +72,7 @@ rule health:
         runs=real_runs,
     output:
         health=layout.HEALTH,
-        posterior=layout.POSTERIOR,
+        fit=layout.MERGED_FIT,
         further_runs=directory(layout.FURTHER_RUNS),
     log:
         **logs("health", layout.HEALTH),
@@ -91,13 +91,13 @@ rule analysis:
     input:
         **LIKELIHOOD,
         health=own(layout.HEALTH),
-        posterior=own(layout.POSTERIOR),
+        fit=own(layout.MERGED_FIT),
         check=coupling_check,
     output:
         explanation=layout.EXPLANATION,
-        draws=layout.DRAWS,
+        posterior=layout.POSTERIOR,
     log:
-        **logs("analysis", layout.DRAWS),
+        **logs("analysis", layout.POSTERIOR),
     priority: 1
     conda:
         "../../envs/partonladder.yaml"
@@ -113,7 +113,7 @@ rule replicas:
     input:
         **LIKELIHOOD,
         health=own(layout.HEALTH),
-        posterior=own(layout.POSTERIOR),
+        fit=own(layout.MERGED_FIT),
     output:
         replicas=layout.REPLICAS,
     log:

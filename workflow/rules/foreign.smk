@@ -9,8 +9,6 @@ rule plant:
         truths=layout.TRUTHS,
     log:
         **logs("plant", layout.TRUTHS),
-    wildcard_constraints:
-        truths=PLAN.keys["planted"],
     conda:
         "../../envs/partonladder.yaml"
     resources:
@@ -21,10 +19,10 @@ rule plant:
 
 
 rule foreign:
-    """Fit one model to those pseudo-data, or to the out-of-family study's."""
+    """Fit one model to those pseudo-data."""
     input:
         **LIKELIHOOD,
-        truths=planted_truths,
+        truths=shared(layout.TRUTHS),
         certificate=own(layout.CERTIFICATE),
     output:
         fits=directory(layout.FOREIGN_FITS),
@@ -38,23 +36,3 @@ rule foreign:
         runtime=minutes(fits=MOST_FOREIGN_FITS),
     script:
         "../scripts/coverage_fit.py"
-
-
-rule foreign_coverage:
-    """How often each band, and the average's, holds the truth."""
-    input:
-        ladder=shared(layout.LADDER),
-        truths=shared(layout.TRUTHS, truths=PLAN.keys["planted"]),
-        fits=of_models(layout.FOREIGN_FITS, truths=PLAN.keys["planted"]),
-    output:
-        tables=layout.FOREIGN_COVERAGE,
-    log:
-        **logs("foreign_coverage", layout.FOREIGN_COVERAGE),
-    priority: 1
-    conda:
-        "../../envs/partonladder.yaml"
-    resources:
-        mem_mb=megabytes,
-        runtime=minutes(),
-    script:
-        "../scripts/results_coverage.py"

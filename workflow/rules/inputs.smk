@@ -96,23 +96,7 @@ PROBLEM = {"data": shared(layout.DATA), "theory": shared(layout.THEORY), "t0": s
 LIKELIHOOD = {"data": shared(layout.DATA)} | own_theory(STORE.find)
 if CONFIG.positivity.structure_functions:
     LIKELIHOOD["positivity"] = shared(layout.POSITIVITY)
-# What the report and the published tables hold, besides the ladder.
-FINDINGS = {
-    "average": shared(layout.AVERAGE),
-    "audit": shared(layout.AUDIT),
-    "foreign": shared(layout.FOREIGN_COVERAGE) if CONFIG.foreign_truths.realisations else [],
-}
-MOST_FOREIGN_FITS = len(CONFIG.foreign_truths.lhapdf) + max(
-    CONFIG.foreign_truths.realisations, CONFIG.studies.realisations
-)
-FOREIGN_FITS_OF_STUDIED = {}
-if CONFIG.foreign_truths.realisations:
-    FOREIGN_FITS_OF_STUDIED = {
-        "truths": shared(layout.TRUTHS, truths=PLAN.keys["planted"]),
-        "foreign": of_models(
-            layout.FOREIGN_FITS, lambda: [PLAN.studied], truths=PLAN.keys["planted"]
-        ),
-    }
+MOST_FOREIGN_FITS = len(CONFIG.foreign_truths.lhapdf) + CONFIG.foreign_truths.realisations
 # Twenty replicas take no longer than one sampled fit.
 STANDARD_FITS = (1 + CONFIG.closure.realisations + MOST_FOREIGN_FITS) * (
     1 + CONFIG.studies.replicas // 20
@@ -155,8 +139,14 @@ def real_runs(wildcards):
     return keyed([STORE.path(layout.REAL_RUN, model, run=i) for i in range(CONFIG.health.runs)])
 
 
-def planted_truths(wildcards):
-    return keyed(STORE.path(layout.TRUTHS, truths=wildcards.truths))
+def foreign_fits(models):
+    """The planted protons and these models' fits to them, unless that stage is switched off."""
+    if not CONFIG.foreign_truths.realisations:
+        return {}
+    return {
+        "truths": shared(layout.TRUTHS),
+        "foreign": of_models(layout.FOREIGN_FITS, lambda: models),
+    }
 
 
 def ladder_before(*names):
@@ -189,14 +179,14 @@ def left_out():
     return PLAN.left_out
 
 
-def standard_draws(wildcards):
+def standard_posterior(wildcards):
     model = STORE.find(wildcards)
     with without_traceback():
         if model.theory.config.theory.error_scale != "none":
             raise InputError(
                 f"{model.name} has an error scale, which replicas cannot fit: set studies.model"
             )
-    return keyed(STORE.path(layout.DRAWS, model))
+    return keyed(STORE.path(layout.POSTERIOR, model))
 
 
 def planned_tables(wildcards):

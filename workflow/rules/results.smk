@@ -20,16 +20,18 @@ rule ladder:
         "../scripts/ranking_ladder.py"
 
 
-rule average:
-    """Each model's bands and predictions, and their evidence-weighted average."""
+rule tables:
+    """The bands and their average, the audit of the priors, the band's coverage and the verdict."""
     input:
         **PROBLEM,
+        **foreign_fits(PLAN.models),
         ladder=shared(layout.LADDER),
-        draws=of_models(layout.DRAWS),
+        posteriors=of_models(layout.POSTERIOR),
+        explanations=of_models(layout.EXPLANATION),
     output:
-        tables=layout.AVERAGE,
+        tables=directory(layout.TABLES),
     log:
-        **logs("average", layout.AVERAGE),
+        **logs("tables", layout.TABLES),
     priority: 1
     conda:
         "../../envs/partonladder.yaml"
@@ -40,33 +42,10 @@ rule average:
         "../scripts/results_tables.py"
 
 
-rule audit:
-    """How far the ranking depends on the priors."""
-    input:
-        ladder=shared(layout.LADDER),
-        explanations=of_models(layout.EXPLANATION),
-        draws=of_models(layout.DRAWS),
-    output:
-        tables=layout.AUDIT,
-    log:
-        **logs("audit", layout.AUDIT),
-    priority: 1
-    conda:
-        "../../envs/partonladder.yaml"
-    resources:
-        mem_mb=megabytes,
-        runtime=minutes(),
-    script:
-        "../scripts/results_audit.py"
-
-
 rule draw:
     """The figures and the page."""
     input:
-        **FINDINGS,
-        data=shared(layout.DATA),
-        ladder=shared(layout.LADDER),
-        draws=of_models(layout.DRAWS),
+        tables=shared(layout.TABLES),
     output:
         report=report(
             directory(layout.REPORT),
@@ -89,11 +68,10 @@ rule draw:
 rule publish:
     """Show this config's results under their fixed names."""
     input:
-        **FINDINGS,
+        tables=shared(layout.TABLES),
         ladder=shared(layout.LADDER),
         report=shared(layout.REPORT),
-        posteriors=of_models(layout.POSTERIOR),
-        draws=of_models(layout.DRAWS),
+        fits=of_models(layout.MERGED_FIT),
         replicas=of_models(layout.REPLICAS) if CONFIG.lhapdf.replicas else [],
     output:
         ladder=report(fixed("ladder.csv"), "../report/ladder.rst", category="Tables"),

@@ -2,47 +2,6 @@
 # that results/ never mixes two configs.
 
 
-rule plant_studied:
-    """Make pseudo-data from the studied model's posterior, or from an LHAPDF set."""
-    input:
-        **PROBLEM,
-        **own_theory(lambda wildcards: PLAN.studied),
-        ladder=shared(layout.LADDER),
-        posterior=of_models(layout.POSTERIOR, lambda: [PLAN.studied]),
-    output:
-        truths=layout.TRUTHS,
-    log:
-        **logs("plant_studied", layout.TRUTHS),
-    wildcard_constraints:
-        truths=PLAN.keys["truths"],
-    conda:
-        "../../envs/partonladder.yaml"
-    resources:
-        mem_mb=megabytes,
-        runtime=minutes(),
-    script:
-        "../scripts/studies_plant.py"
-
-
-rule out_of_family:
-    """Tabulate each model's bias and coverage beside the average's."""
-    input:
-        published=ladder_before(*layout.STUDY_FILES["out_of_family"]),
-        ladder=shared(layout.LADDER),
-        truths=shared(layout.TRUTHS),
-        fits=of_models(layout.FOREIGN_FITS),
-    output:
-        table=fixed("out_of_family.csv"),
-        receipt=published("out_of_family"),
-    log:
-        text=published_log("out_of_family"),
-    localrule: True
-    conda:
-        "../../envs/partonladder.yaml"
-    script:
-        "../scripts/studies_out_of_family.py"
-
-
 checkpoint promote:
     """Choose the reduced models to refit."""
     input:
@@ -105,11 +64,11 @@ rule standard_fits:
     """Fit the real data, the L1 pseudo-data and the foreign truths by the standard methods."""
     input:
         **LIKELIHOOD,
-        **FOREIGN_FITS_OF_STUDIED,
-        draws=standard_draws,
+        **foreign_fits([PLAN.studied]),
+        posterior=standard_posterior,
         l1=drawn_batches,
     output:
-        tables=layout.STANDARD_FITS,
+        tables=directory(layout.STANDARD_FITS),
     log:
         **logs("standard_fits", layout.STANDARD_FITS),
     conda:
@@ -124,7 +83,6 @@ rule standard_fits:
 rule methods:
     """Show the bands and the coverage of the Hessian and the replica method beside ours."""
     input:
-        **FINDINGS,
         published=ladder_before(*layout.STUDY_FILES["methods"]),
         ladder=shared(layout.LADDER),
         standard_fits=of_models(layout.STANDARD_FITS, lambda: [PLAN.studied]),
@@ -149,7 +107,7 @@ rule forecast:
         tables=planned_tables,
         published=ladder_before(*layout.STUDY_FILES["forecast"]),
         ladder=shared(layout.LADDER),
-        draws=of_models(layout.DRAWS),
+        posteriors=of_models(layout.POSTERIOR),
     output:
         bands=fixed("forecast.csv"),
         models=fixed("forecast_models.csv"),

@@ -10,6 +10,6 @@ with ModelJob() as job:
     l0 = Outcome.read(job.input("l0")) if tuning.passed else None
     coverage = Coverage.read(job.input("coverage")) if l0 and l0.passed else None
     certificate = Certificate.of(tuning, l0, coverage)
-    for complaint in certificate.complaints:
-        log.warning("FAILED: %s", complaint)
+    for failure in certificate.failures:
+        log.warning("FAILED: %s", failure)
     certificate.write(job.output("certificate"))

@@ -10,7 +10,7 @@ from partonladder.theory.settings import Settings
 with ModelJob(ladder_shows_crash=False) as job:
     if not Health.read(job.input("health")).ranked_fit:
         raise NotComputed
-    run = Fit.read(job.input("posterior")).run
+    run = Fit.read(job.input("fit")).run
     settings = Settings.of(job.model.theory.config.theory)
     replicas = draw_replicas(job.fitter(), run, job.config.lhapdf.replicas, settings)
     replicas.write(job.output("replicas"))

@@ -12,11 +12,11 @@ with ModelJob() as job:
     search = Search.read(job.input("modes"))
     if search.outcome.passed:
         runs = [Fit.read(path) for path in job.inputs("runs")]
-        health, posterior = check_up(job.fitter("further_runs"), job.config.health, search, runs)
-        posterior.without_samples().write(job.output("posterior"))
+        health, merged = check_up(job.fitter("further_runs"), job.config.health, search, runs)
+        merged.write(job.output("fit"))
     else:
         health = Health(search.outcome)
-        write_placeholder(job.output("posterior"))
-    for complaint in health.outcome.complaints():
-        log.warning("FAILED: %s", complaint)
+        write_placeholder(job.output("fit"))
+    for failure in health.outcome.failures():
+        log.warning("FAILED: %s", failure)
     health.write(job.output("health"))

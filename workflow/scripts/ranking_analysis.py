@@ -11,8 +11,8 @@ from partonladder.theory.fk import Theory
 with ModelJob() as job:
     if not Health.read(job.input("health")).ranked_fit:
         raise NotComputed
-    fit = Fit.read(job.input("posterior"))
+    fit = Fit.read(job.input("fit"))
     fitter = job.fitter()
     check = Theory.read(job.input("check")) if job.inputs("check") else None
-    draw(fitter, fit.run, job.model.theory.config, check).write(job.output("draws"))
+    draw(fitter, fit.run, job.model.theory.config, check).write(job.output("posterior"))
     explain(fitter.likelihood(), fit, fitter.rng("explain")).write(job.output("explanation"))

@@ -1,16 +1,29 @@
-"""Each model's bands and predictions, and their evidence-weighted average."""
+"""Write a results folder into the store: the tables, the messages and the posteriors."""
 
 from job import Job
-from partonladder.posterior.draws import Draws
+from partonladder.coverage.scores import coverage_tables, score_realisations
+from partonladder.coverage.truths import Truths
+from partonladder.files import link
+from partonladder.posterior.record import Posterior
+from partonladder.provenance.manifest import write_manifest
+from partonladder.ranking.explanation import Explanation
 from partonladder.ranking.ladder import Ladder
-from partonladder.results.messages.reservations import notes
-from partonladder.results.table_set import TableSet
-from partonladder.results.tables.bands import band_tables
-from partonladder.results.tables.theories import theory_tables
+from partonladder.results.reader import posterior_file
+from partonladder.results.writer import write_results
 
 with Job() as job:
+    folder = job.output("tables")
     ladder = Ladder.read(job.input("ladder"))
-    drawn = {name: Draws.read(job.input_of("draws", name)) for name in ladder.weights}
-    tables = band_tables(ladder, drawn, job.problem, job.config.bands.compare)
-    tables |= theory_tables(ladder, drawn, job.config)
-    TableSet(tables, notes(ladder, job.config, job.problem, drawn)).write(job.output("tables"))
+    posteriors = {}
+    explained = {}
+    for name in ladder.weights:
+        link(job.input_of("posteriors", name), folder / posterior_file(name))
+        posteriors[name] = Posterior.read(job.input_of("posteriors", name))
+        explained[name] = Explanation.read(job.input_of("explanations", name))
+    coverage = {}
+    if job.inputs("truths") and ladder.ranked:
+        fits = {name: job.input_of("foreign", name) for name in ladder.weights}
+        truths = Truths.read(job.input("truths"))
+        coverage = coverage_tables(score_realisations(truths, ladder.ranked, fits))
+    write_results(folder, job.config, job.problem, ladder, posteriors, explained, coverage)
+    write_manifest(folder, job.store, ladder.rows[0].n_data)

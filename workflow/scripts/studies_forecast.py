@@ -2,15 +2,15 @@
 
 from job import Job, log
 from partonladder.files import write_text
-from partonladder.posterior.draws import Draws
+from partonladder.posterior.record import Posterior
 from partonladder.ranking.ladder import Ladder
-from partonladder.results.text import as_csv
+from partonladder.results.formats import as_csv
 from partonladder.studies.forecasting import Forecast
 
 with Job() as job:
     ladder = Ladder.read(job.input("ladder"))
-    drawn = {name: Draws.read(job.input_of("draws", name)) for name in ladder.weights}
-    forecast = Forecast.of(job.config, ladder, drawn)
+    posteriors = {name: Posterior.read(job.input_of("posteriors", name)) for name in ladder.weights}
+    forecast = Forecast.of(job.config, ladder, posteriors)
     for warning in forecast.warnings:
         log.warning("Warning: %s", warning)
     write_text(job.output("bands"), as_csv(forecast.bands))

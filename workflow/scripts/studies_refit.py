@@ -7,8 +7,8 @@ from job import Job
 from partonladder.files import write_text
 from partonladder.provenance.entries import read_entries, studied_entry
 from partonladder.ranking.ladder import build_ladder
+from partonladder.results.formats import as_csv
 from partonladder.results.tables.ladder import ladder_table
-from partonladder.results.text import as_csv
 from partonladder.studies.refit import Promotions, refit_row
 
 with Job() as job:

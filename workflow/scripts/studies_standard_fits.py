@@ -6,13 +6,14 @@ from model_job import ModelJob, computed
 from partonladder.closure.experiments import l1_name
 from partonladder.coverage.fits import read_fits
 from partonladder.coverage.truths import Truths
+from partonladder.files import write_text
 from partonladder.inference.fit import Fit
-from partonladder.posterior.draws import Draws
-from partonladder.results.table_set import TableSet
+from partonladder.posterior.record import Posterior
+from partonladder.results.formats import as_csv
 from partonladder.studies import methods
 
 with ModelJob(ladder_shows_crash=False) as job:
-    draws = Draws.read(job.input("draws"))
+    posterior = Posterior.read(job.input("posterior"))
     fitter = job.fitter()
     stored = {path.stem: path for batch in job.inputs("l1") for path in computed(batch).iterdir()}
     names = [l1_name(index, {}) for index in range(job.config.closure.realisations)]
@@ -23,6 +24,7 @@ with ModelJob(ladder_shows_crash=False) as job:
         experiments = chain(experiments, methods.foreign_experiments(truths, fits))
     tables = {
         "coverage": methods.coverage_table(fitter, job.config.studies, experiments),
-        "bands": methods.band_table(fitter, job.config.studies, draws),
+        "bands": methods.band_table(fitter, job.config.studies, posterior),
     }
-    TableSet(tables).write(job.output("tables"))
+    for name, table in tables.items():
+        write_text(job.output("tables") / f"{name}.csv", as_csv(table))

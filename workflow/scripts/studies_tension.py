@@ -6,7 +6,7 @@ from job import Job
 from partonladder.files import write_text
 from partonladder.provenance.entries import read_entries, studied_entry
 from partonladder.ranking.ladder import Ladder
-from partonladder.results.text import as_csv
+from partonladder.results.formats import as_csv
 from partonladder.studies.tension import shares_systematics, tension_row
 from partonladder.theory.uncertainty import with_theory_uncertainties
 

@@ -99,8 +99,8 @@ def test_a_correct_machine_fails_one_percent_of_first_stages_and_not_two(size):
 def test_each_gate_catches_its_fault(fault, gate):
     failed = certificate(1, size=12, **fault)[gate]
     assert not failed.passed
-    assert gate in failed.complaint()
-    assert "Try:" in failed.complaint()
+    assert gate in failed.failure()
+    assert "Try:" in failed.failure()
 
 
 def test_wide_bands_are_called_conservative_and_pass_coverage():
@@ -170,8 +170,8 @@ def test_a_memory_that_would_not_fall_in_time_is_refused_early(decay, floor, mos
     assert sum(asked) <= most_work
     assert refusal.final
     assert not refusal.passed
-    assert "at 4 steps" in refusal.complaint()
-    assert "narrower priors" in refusal.complaint()
+    assert "at 4 steps" in refusal.failure()
+    assert "narrower priors" in refusal.failure()
 
 
 def test_an_evidence_that_drifts_with_the_work_gets_more_work_and_then_is_refused():

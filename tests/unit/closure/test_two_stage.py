@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chain import Chain
+from chain import Chain, said
 from partonladder.closure import battery, l0
 from partonladder.closure.gate import Gate
 from partonladder.closure.two_stage import settle
@@ -37,7 +37,7 @@ def test_a_test_passes_if_one_whole_stage_does(first, second, final):
     first_passes, second_passes = (values == [0.5] * 3 for values in (first, second))
     assert asked == ([1] if first_passes or final else [1, 2])
     assert outcome.passed == (first_passes or (second_passes and not final))
-    assert outcome.passed == (not outcome.complaints())
+    assert outcome.passed == (not outcome.failures())
     assert [row["gate"] for row in outcome.rows()] == ["gate0", "gate1", "gate2"]
     if len(asked) == 2:
         assert [row["first_passed"] for row in outcome.rows()] == [v == 0.5 for v in first]
@@ -47,7 +47,7 @@ def test_a_test_passes_if_one_whole_stage_does(first, second, final):
 def test_a_gate_that_the_confirmation_did_not_reach_keeps_its_first_row():
     outcome = settle(lambda stage: gates([0.5, 2.0] if stage == 1 else [3.0]))
     assert [(row["value"], row["stage"]) for row in outcome.rows()] == [(3.0, 2), (2.0, 1)]
-    assert "after a first failure of gate1" in outcome.complaints()[0]
+    assert "after a first failure of gate1" in outcome.failures()[0]
 
 
 def bad_luck(monkeypatch, module, function, gate, times):
@@ -82,11 +82,11 @@ def test_both_stages_are_published(
         return run
 
     monkeypatch.setattr(Fitter, "sample", watched)
-    found = Chain(tiny_project(here, models=ONE)).summary()
-    (row,) = found.tables["certificates"].query("gate == @gate").itertuples()
+    found = Chain(tiny_project(here, models=ONE)).results()
+    (row,) = found.table("certificates").query("gate == @gate").itertuples()
     assert (row.stage, row.first_value, row.first_passed) == (2, 1e9, False)
     assert row.passed == (times == 1)
-    assert list(found.tables["ladder"].status) == ["ranked" if times == 1 else refusal]
-    assert (f"free failed {gate} once" in " ".join(found.notes)) == (times == 1)
+    assert list(found.table("ladder").status) == ["ranked" if times == 1 else refusal]
+    assert (f"free failed {gate} once" in said(found)) == (times == 1)
     assert fresh_fit in evidences
     assert len(set(evidences.values())) == len(evidences)  # no random numbers are used twice

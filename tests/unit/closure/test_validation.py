@@ -24,7 +24,7 @@ def on_dis648(**entry):
 
 def ranked_fit(chain, model=None):
     entry = chain.entry(model)
-    assert entry.status == "ranked", entry.complaints
+    assert entry.status == "ranked", entry.failures
     return entry.fit
 
 
@@ -105,7 +105,7 @@ def test_each_negative_control_fails_nine_times_in_ten(here, compile_once, monke
 def test_stock_slice_sampling_is_refused_by_an_evidence_gate(here):
     chain = Chain(dis648_config(sampler={"kernel": "rslice", "live_points": 300}))
     certificate = chain.certificate()
-    print(certificate.steps, *certificate.complaints, sep="\n")
+    print(certificate.steps, *certificate.failures, sep="\n")
     assert "evidence_twin" in failed_gates(*certificate.tests)
 
 
@@ -113,7 +113,7 @@ def test_a_battery_of_100_msht20_realisations_passes(here):
     config = default_config(models=[{"form": "msht20"}], closure={"realisations": 100})
     certificate = Chain(config).certificate()
     print({gate.gate: round(gate.value, 3) for test in certificate.tests for gate in test.gates})
-    assert certificate.passed, certificate.complaints
+    assert certificate.passed, certificate.failures
 
 
 @pytest.mark.parametrize("form", ["herapdf", "msht20"])

@@ -20,7 +20,7 @@ from partonladder.commands.display.stages import EACH_MODEL, stage_of
 
 FIRST = ["data", "theory", "problem"]
 STEPS = list(EACH_MODEL)
-LAST = ["ladder", "average", "audit", "draw", "publish", "verdict"]
+LAST = ["ladder", "tables", "draw", "publish", "verdict"]
 
 
 class Run:

@@ -108,7 +108,6 @@ def prior(spec):
         ({"t0": {"form": "herapdf", "prior": {"uv_b": [-2, -1]}}}, "t0 is not finite"),
         ({"t0": {"lhapdf": "set"}}, "set_0000.dat is not an LHAPDF6 grid"),
         ({"bands": {"compare": "set"}}, "set_0000.dat is not an LHAPDF6 grid"),
-        ({"studies": {"truth_lhapdf": "config"}}, "config_0000.dat does not exist"),
     ],
     ids=range(19),
 )

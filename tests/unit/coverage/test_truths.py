@@ -78,7 +78,11 @@ def test_a_stiff_model_misses_the_truth_and_the_average_does_not(chain):
     protons = from_posterior("free", model, run, REALISATIONS, seed=1)
     truths = Truths.plant(protons, REALISATIONS, chain.problem, seed=1)
     scores = chain.foreign_scores(truths, entries(chain, free=0.5, stiff=0.5))
-    table = coverage.mean_scores(scores).query("flavour == 'all'").set_index("model")
+    table = (
+        coverage.coverage_tables(scores)["foreign_truths"]
+        .query("flavour == 'all'")
+        .set_index("model")
+    )
     found = {name: covers(row, REALISATIONS) for name, row in table.iterrows()}
     assert found == {"free": True, "stiff": False, "average": True}
 

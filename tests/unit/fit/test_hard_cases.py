@@ -19,7 +19,7 @@ QUICK = ("two_scales", "spike", "signs", "floor", "tension", "negative_gamma", "
 @pytest.mark.parametrize("name", QUICK)
 def test_it_is_ranked_and_right(here, name):
     entry, pull, weight_error = CASES[name].fit()
-    assert entry.status == "ranked", entry.complaints
+    assert entry.status == "ranked", entry.failures
     assert abs(pull) < 3.5
     assert weight_error < 0.05
 
@@ -32,7 +32,7 @@ def test_ten_seeds_of_each_are_ranked_and_right(here, compile_once, names):
         for seed in range(1, 11):
             entry, pull, weight_error = CASES[name].fit(seed)
             shutil.rmtree("fits")
-            print(name, seed, pull, weight_error, *entry.complaints, flush=True)
+            print(name, seed, pull, weight_error, *entry.failures, flush=True)
             if entry.status == "ranked":
                 pulls.append(pull)
                 weight_errors.append(weight_error)
@@ -48,7 +48,7 @@ def health_alone(case, seed=1):
     """The real fit's checks alone, since closure would catch most of these faults first."""
     chain = Chain(case.config(seed))
     outcome = chain.fit_as_if_certified(steps=4)[0].outcome
-    return failed_gates(outcome), " ".join(outcome.complaints())
+    return failed_gates(outcome), " ".join(outcome.failures())
 
 
 def test_a_mode_that_the_fit_misses_is_named(here, monkeypatch):
@@ -83,9 +83,11 @@ def test_wrong_weights_between_copies_are_evened_out_to_within_the_tolerance(her
     """The four parameters can be swapped, so each is left with a quarter of p0's error of 0.12."""
     spoil_runs(monkeypatch, lopsided)
     case = CASES["signs"]
-    _, fit = Chain(case.config(seed=1)).fit_as_if_certified(steps=4)
+    chain = Chain(case.config(seed=1))
+    _, fit = chain.fit_as_if_certified(steps=4)
+    samples = chain.plan.models[0].prior.theta(fit.run.z)
     _, positive = case.exact(None)
-    assert fit.weights @ (fit.samples > 0) == pytest.approx(positive, abs=0.05)
+    assert fit.weights @ (samples > 0) == pytest.approx(positive, abs=0.05)
 
 
 def test_a_shifted_posterior_is_refused(here, monkeypatch):

@@ -72,14 +72,16 @@ def test_a_fit_that_favours_one_copy_is_published_with_even_weights(here, monkey
 
     monkeypatch.setattr(Fitter, "sample", in_one_copy)
     case = squares(dimension=3, squared=2, error=0.1, mean=0, live_points=100)
-    health, fit = Chain(case.config()).fit_as_if_certified(steps=4)
+    chain = Chain(case.config())
+    health, fit = chain.fit_as_if_certified(steps=4)
+    samples = chain.plan.models[0].prior.theta(fit.run.z)
     assert not first_failures(health.outcome)
-    assert fit.weights @ (fit.samples[:, :2] > 0) == pytest.approx(0.5, abs=0.03)
+    assert fit.weights @ (samples[:, :2] > 0) == pytest.approx(0.5, abs=0.03)
 
 
 @pytest.mark.long
 def test_the_network_is_ranked_at_the_paper_runs_live_points(here):
     config = default_config(models=[{"form": "neural"}], sampler={"live_points": 1200})
     entry = Chain(config).entry()
-    assert entry.status == "ranked", entry.complaints
+    assert entry.status == "ranked", entry.failures
     print(entry.fit, *entry.health.outcome.gates, sep="\n")

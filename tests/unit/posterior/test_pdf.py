@@ -9,8 +9,8 @@ from pineappl.pids import PidBasis
 from scipy.integrate import quad_vec
 from scipy.special import beta
 
+import made_up
 from grids import UNPOLARISED, convolve, fk_table, make_grid, save
-from partonladder.api import Results
 from partonladder.config import Lhapdf, TheoryConfig
 from partonladder.errors import InputError
 from partonladder.export.eigenvectors import NoHessianSet, principal_components, write_hessian_set
@@ -23,7 +23,6 @@ from partonladder.theory.evolution import PARTONS
 from partonladder.theory.partons import PIDS
 from partonladder.theory.settings import Settings
 from posteriors import DRAWS, posterior, varied_pdf
-from toys import ROOT
 
 pytestmark = pytest.mark.filterwarnings("error::partonladder.posterior.pdf_warnings.PdfWarning")
 Q0 = 1.65
@@ -31,7 +30,7 @@ Q0 = 1.65
 
 @pytest.fixture(scope="module")
 def pdf():
-    return Pdf.of(posterior())
+    return Pdf.of("toy", posterior())
 
 
 def test_between_the_nodes_each_draw_is_its_own_curve(pdf):
@@ -48,7 +47,7 @@ def test_evolving_the_splines_evolves_each_draw(exact):
     own.xf[:, 1] *= 1.3  # s̄ is not s, and there is charm
     own.xf[:, 8] = own.xf[:, 7] / 2
     with silenced():
-        found = [Pdf.of(own).xf(name, x.repeat(2), np.tile(q, 4))[:2] for name in PARTONS]
+        found = [Pdf.of("toy", own).xf(name, x.repeat(2), np.tile(q, 4))[:2] for name in PARTONS]
     evolution.start(Settings(), 1e-3, 30, exact=exact)
     asked = evolution.input_x()
     inputs = varied_pdf(asked)[:2]
@@ -90,7 +89,10 @@ def test_the_channels_add_up_to_all_pairs_of_partons(pdf):
 
 
 def test_a_symmetric_sea_fixes_the_gottfried_sum_and_is_named(pdf):
-    mixed = Pdf.average([posterior("open", 0.75), posterior("tied", 0.25, 1, symmetric_sea=True)])
+    mixed = Pdf.average(
+        {"open": posterior(), "tied": posterior(1, symmetric_sea=True)},
+        {"open": 0.75, "tied": 0.25},
+    )
     with pytest.warns(PdfWarning, match=r"fixed by construction in tied \(25%") as caught:
         gottfried = mixed.moment("u+ - d+", n=1)[:, 0] / 3
     assert caught[0].filename == __file__
@@ -102,7 +104,7 @@ def test_a_symmetric_sea_fixes_the_gottfried_sum_and_is_named(pdf):
 
 
 def test_what_the_data_do_not_reach_is_named(pdf):
-    narrow = Pdf.of(posterior(x_range=[0.07, 0.75]))
+    narrow = Pdf.of("toy", posterior(x_range=[0.07, 0.75]))
     narrow.xf("g", [0.07, 0.7])
     narrow.moment("g", n=4)
     with pytest.warns(PdfWarning, match="x = 0.01 lies outside"):
@@ -113,21 +115,19 @@ def test_what_the_data_do_not_reach_is_named(pdf):
         narrow.moment("g")
     with pytest.warns(PdfWarning, match="does not converge at small x in 100.0%"):
         pdf.moment("g", n=1)
-    with pytest.warns(PdfWarning, match="incomplete: it lacks other"):
-        Pdf.average([posterior(missing=["other"])])
     with pytest.warns(PdfWarning, match="too rough"):
-        Pdf.of(posterior(spline_error=0.5))
+        Pdf.of("toy", posterior(spline_error=0.5))
 
 
 def test_each_models_draws_evolve_with_its_own_theory():
     weak = TheoryConfig(alpha_s=0.11).model_dump(mode="json")
-    parts = [posterior("usual", 0.5), posterior("weak", 0.5, theory=weak)]
-    mixed = Pdf.average(parts)
+    parts = {"usual": posterior(), "weak": posterior(theory=weak)}
+    mixed = Pdf.average(parts, dict.fromkeys(parts, 0.5))
     pooled = mixed.xf("u", 0.5, 10)[:, 0]
-    alone = [Pdf.of(part).xf("u", 0.5, 10)[: DRAWS // 2, 0] for part in parts]
+    alone = [Pdf.of("toy", part).xf("u", 0.5, 10)[: DRAWS // 2, 0] for part in parts.values()]
     assert alone[1].min() > alone[0].max()  # a weaker coupling radiates less
-    for part, own in zip(parts, alone, strict=True):
-        assert np.sort(pooled[mixed.models == part.model]) == pytest.approx(np.sort(own))
+    for name, own in zip(parts, alone, strict=True):
+        assert np.sort(pooled[mixed.models == name]) == pytest.approx(np.sort(own))
 
 
 @pytest.mark.parametrize("hadrons", [(2212,), (2212, -2212)])
@@ -202,16 +202,11 @@ def test_a_bad_question_is_refused(pdf, call, message):
         call(pdf)
 
 
-def test_results_of_the_first_release_say_why_they_have_no_pdfs():
-    with pytest.raises(InputError, match="no draws of x·f. Run its config again"):
-        Results(ROOT / "tests/fixtures/format1").pdf()
-
-
 def test_draws_that_are_not_finite_give_no_hessian_set(here):
     broken = posterior()
     broken.xf[3, 4, 0] = np.inf
     with pytest.raises(NoHessianSet, match="toy are not finite at x = 1e-10"):
-        write_hessian_set(here, [broken], Lhapdf(), "")
+        write_hessian_set(here / "sets", made_up.of_posteriors(here, {"toy": broken}), Lhapdf(), "")
 
 
 def test_eigenvectors_keep_the_spread_and_too_few_do_not():

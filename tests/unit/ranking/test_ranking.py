@@ -14,8 +14,9 @@ from partonladder.errors import InputError
 from partonladder.fit.health import Figures, Health
 from partonladder.forms.priors import Normal, Prior, Uniform
 from partonladder.inference.fit import Diagnostics, Summary
+from partonladder.inference.weights import apportion
 from partonladder.ranking.audit import flip_factor
-from partonladder.ranking.average import apportion, mixture, with_average
+from partonladder.ranking.average import mixture, with_average
 from partonladder.ranking.entry import Entry
 from partonladder.ranking.explanation import Explanation
 from partonladder.ranking.ladder import build_ladder, effective_models, model_priors
@@ -23,7 +24,7 @@ from partonladder.ranking.laplace import laplace
 from partonladder.ranking.pairs import audit_pair
 from partonladder.ranking.reduction import flags
 from partonladder.ranking.reweight import ReductionError, reweight, savage_dickey
-from partonladder.results.messages.preference import caveats
+from partonladder.results.messages.preference import preference
 from partonladder.results.tables.ladder import ladder_table
 from toys import direct_fit, regression
 
@@ -198,7 +199,7 @@ def test_rigid_models_never_stand_in_for_an_average_that_failed():
 def test_the_winner_is_announced_with_its_caveats(gap, walls, cautions):
     ladder = build_ladder([entry("toy", 0, walls=walls), entry("rival", -gap)])
     explained = dict.fromkeys(ladder.weights, Explanation(0, "", 0, 0, 7.0, [], [], [], []))
-    announcement, *rest = caveats(ladder, explained)
+    announcement, *rest = preference(ladder, explained)
     assert announcement.startswith("toy has the highest evidence, and ")
     assert [s.removeprefix("Caution: ").split(". ")[0] for s in rest if "Caution" in s] == cautions
 
@@ -206,7 +207,7 @@ def test_the_winner_is_announced_with_its_caveats(gap, walls, cautions):
 @pytest.mark.parametrize(("gain", "said"), [(0.02, "move its posterior"), (0.6, "χ² by 0.6.")])
 def test_a_wall_that_leaves_the_best_fit_alone_is_not_made_to_look_harmless(gain, said):
     ladder = build_ladder([entry("toy", 0, walls={"a": "low"})])
-    *_, caution = caveats(ladder, {"toy": Explanation(0, "", 0, 0, gain, [], [], [], [])})
+    *_, caution = preference(ladder, {"toy": Explanation(0, "", 0, 0, gain, [], [], [], [])})
     assert said in caution
 
 

@@ -1,7 +1,5 @@
 """The figures, on made-up tables. tests/workflow/test_quick.py draws them from a real run."""
 
-from dataclasses import replace
-
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -23,11 +21,12 @@ from toys import dataset
 
 DATASETS = [made_up.fixed_target(), made_up.collider(), made_up.w_and_z(), made_up.total()]
 HOSTILE = r"_$\nothing{ $ and a very long name for a model"
+MODELS = ["a", HOSTILE]
 
 
 @pytest.fixture(scope="module")
-def run():
-    return made_up.made_up(["a", HOSTILE], DATASETS)[0]
+def run(tmp_path_factory):
+    return made_up.made_up(tmp_path_factory.mktemp("run"), MODELS, DATASETS)
 
 
 def bins_of(points):
@@ -91,9 +90,9 @@ def test_a_hadronic_point_lies_at_the_x_of_both_its_partons(run):
     assert np.log(x[1] / x[0]) / 2 == pytest.approx(DATASETS[2].rapidity)
 
 
-def test_a_wider_covariance_is_charged_to_the_fit_and_not_to_the_occam_term(run):
-    ladder = run.ladder.assign(log_l_max=[-350, -340], log_g=[0, -13], delta_log_z=[0, -4])
-    by_model, _ = figures.ladder(replace(run, tables=run.tables | {"ladder": ladder}))
+def test_a_wider_covariance_is_charged_to_the_fit_and_not_to_the_occam_term(run, here):
+    ladder = run.table("ladder").assign(log_l_max=[-350, -340], log_g=[0, -13], delta_log_z=[0, -4])
+    by_model, _ = figures.ladder(made_up.made_up(here, MODELS, DATASETS, ladder=ladder))
     assert [bar.get_width() for bar in by_model.patches] == [0, -3, 0, -1]
 
 
@@ -112,22 +111,14 @@ def test_a_ratio_ends_where_the_band_reaches_zero(run):
     assert x[-1] == 0.68  # 0.05 + 4x⁴ is 1 at x = 0.698
 
 
-def test_another_set_is_drawn_with_its_band(run):
+def test_another_set_is_drawn_with_its_band(run, here):
     rows = run.rows("bands", model="a").rename(columns={"median": "value"}).assign(set="theirs")
-    ax = figures.pdf(replace(run, tables=run.tables | {"comparison": rows}), "u", models="average")
+    ax = figures.pdf(
+        made_up.made_up(here, MODELS, DATASETS, comparison=rows), "u", models="average"
+    )
     own = rows[rows.flavour == "u"]
     assert line(ax, "theirs")[1] == pytest.approx(own.value)
     assert ax.lines[-1].get_ydata()[-len(own) :] == pytest.approx(own.hi68)
-
-
-def test_tables_of_the_first_release_are_drawn(run):
-    old = {
-        "predictions": run.table("predictions").drop(columns=["y", "rapidity", "sqrt_s"]),
-        "datasets": run.table("datasets")[["model", "dataset", "n_data", "chi2"]],
-    }
-    first = replace(run, tables=run.tables | old)
-    assert first.x_range == (DATASETS[1].x.min(), 0.75)
-    assert figures.data(first, "F2")[0].get_ylabel() == "measured value"
 
 
 @pytest.mark.parametrize(

@@ -14,38 +14,37 @@ import made_up
 from browser import check_report
 from legibility import faults
 from partonladder import figures
-from partonladder.closure.calibration import Calibration
 from partonladder.config import parse_config
 from partonladder.coverage.published import PUBLISHED
 from partonladder.data import nnpdf
-from partonladder.report.contents import Contents
+from partonladder.ranking.entry import Entry
+from partonladder.ranking.ladder import build_ladder
 from partonladder.report.exhibits import Exhibits, figure_of
 from partonladder.report.page import TEMPLATES, write_report
 from partonladder.report.style import RC
 from partonladder.results.messages.citations import TRUTHS, citations, paper_of
 from partonladder.results.messages.fitted import what_was_fitted
+from partonladder.results.messages.verdict import failures, verdict
+from partonladder.results.tables.ladder import ladder_tables
 from toys import ROOT, default_config
 
 NAME = '<b title="x">{{ 7 * 7 }}</b> & {% raw %}'
 
 
 def test_a_run_without_a_ranked_model_gets_a_page_on_which_names_stay_text(tmp_path):
-    row = {"model": NAME, "status": "crashed", "certified": False, "n_params": 3}
-    contents = Contents(
-        tables={"ladder": pd.DataFrame([row])},
-        notes=[f"A note on {NAME}."],
-        complaints={NAME: [f"{NAME} raised an error."]},
-        calibration={NAME: Calibration()},
+    ladder = build_ladder([Entry(NAME, 3, 30, "", 1.0, 1.0, None, None, crash=NAME)])
+    tables = ladder_tables(ladder) | {"bands": pd.DataFrame(columns=["model"])}
+    messages = verdict(ladder, {}, tables, [f"A note on {NAME}."]) + failures(ladder)
+    write_report(
+        tmp_path, made_up.results_in(tmp_path, tables, [made_up.fixed_target(NAME)], messages)
     )
-    *_, config, datasets = made_up.made_up([NAME], [made_up.fixed_target(NAME)])
-    write_report(tmp_path, contents, {"datasets": NAME}, config, datasets)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<b " not in page
     text = unescape(page)
-    assert f"<p>{NAME} is crashed, and has no weight: {NAME} raised an error.</p>" in text
+    assert f"<p>{NAME} is crashed, and has no weight: it crashed with {NAME}</p>" in text
     assert f"<p>A note on {NAME}.</p>" in text
     assert f"<summary>{NAME}: crashed</summary>" in text
-    assert text.count(f"<td>{NAME}</td>") == 2
+    assert text.count(f"<td>{NAME}</td>") == 1
     assert "No model is ranked." in text
     assert "<h2>PDFs</h2>" not in text
 
@@ -55,19 +54,19 @@ def test_a_template_fails_on_a_value_that_it_is_not_given():
         TEMPLATES.get_template("verdict.html").render()
 
 
-def cited(contents, **changes):
-    found = citations(parse_config(default_config(**changes)), contents, has_luminosities=False)
-    return " ".join(f"{work.words}: {work.meaning}" for works in found.values() for work in works)
+def cited(tables, **changes):
+    found = citations(parse_config(default_config(**changes)), tables)
+    return " ".join(f"{work.topic}: {work.text}" for work in found)
 
 
 def test_a_run_cites_only_what_it_used():
-    contents = made_up.made_up(["a", "b"], [made_up.total()])[0]
-    text = cited(contents, models=[{"form": "herapdf"}, {"form": "mine.py:Mine"}])
+    tables = made_up.tables_of(["a", "b"], [made_up.total()])
+    text = cited(tables, models=[{"form": "herapdf"}, {"form": "mine.py:Mine"}])
     for used in ("HERAPDF2.0", "CT18, as a planted", "0709.1775", "0912.2276", "literature/285497"):
         assert used in text
     for unused in ("MSHT", "Colibri", "MSTW", "PineAPPL", "Drell-Yan", "reduction"):
         assert unused not in text
-    everything = cited(contents, **yaml.safe_load((ROOT / "config/global.yaml").read_text()))
+    everything = cited(tables, **yaml.safe_load((ROOT / "config/global.yaml").read_text()))
     for used in (
         "MSHT20",
         "1001.2312",
@@ -77,15 +76,15 @@ def test_a_run_cites_only_what_it_used():
         "CDF Z: arXiv:0908.3914",
     ):
         assert used in everything
-    assert "Colibri" in cited(contents)
-    assert "FONLL" not in cited(contents, theory={"heavy_quarks": "massless"})
-    assert "0912.2276" not in cited(contents, t0={"form": "none"})
+    assert "Colibri" in cited(tables)
+    assert "FONLL" not in cited(tables, theory={"heavy_quarks": "massless"})
+    assert "0912.2276" not in cited(tables, t0={"form": "none"})
 
 
 def test_a_table_from_hepdata_is_cited_by_its_record(here):
     (here / "t.csv").write_text("#: table_doi: 10.17182/hepdata.32750.v1/t10\n")
-    contents = made_up.made_up(["a"], [made_up.total()])[0]
-    text = cited(contents, datasets=[{"hepdata": "t.csv", "observable": "f2_proton"}])
+    tables = made_up.tables_of(["a"], [made_up.total()])
+    text = cited(tables, datasets=[{"hepdata": "t.csv", "observable": "f2_proton"}])
     assert "HEPData, doi:10.17182/hepdata.32750 " in text
     assert "curation" not in text
 
@@ -104,7 +103,7 @@ def test_the_top_says_what_was_fitted():
     theory = {"alpha_s": 0.114, "target_mass": 0}
     config = parse_config(default_config(datasets=entries, theory=theory))
     facts = what_was_fitted(config, [made_up.fixed_target(), made_up.w_and_z()])
-    said = {fact.words: fact.meaning for fact in facts}
+    said = {fact.topic: fact.text for fact in facts}
     assert "42 points in 2 datasets" in said["Data"]
     assert "30 from deep-inelastic scattering, and 12 from hadron" in said["Data"]
     assert "apply to F2" in said["Kinematics"]
@@ -120,7 +119,7 @@ def test_the_top_says_where_the_models_theories_differ():
     models[1]["theory"] = own
     entries = [{"nnpdf": "SLAC_NC_NOTFIXED_P_EM-F2"}]
     config = parse_config(default_config(datasets=entries, models=models))
-    said = {fact.words: fact.meaning for fact in what_was_fitted(config, [made_up.fixed_target()])}
+    said = {fact.topic: fact.text for fact in what_was_fitted(config, [made_up.fixed_target()])}
     assert said["αs"] == "0.118 at 91.2 GeV.\nBut for b: Fitted between 0.11 and 0.12, at 91.2 GeV."
     assert "But for b: NLO evolution from Q = 1.65 GeV; 30 points from NLO" in said["Order in QCD"]
     assert "But for b: Massless" in said["Heavy quarks"]
@@ -129,11 +128,11 @@ def test_the_top_says_where_the_models_theories_differ():
 
 
 def test_a_saved_figure_has_the_same_bytes_each_time_and_no_type_3_font(tmp_path):
-    contents = made_up.made_up(["Ωmega"], [made_up.fixed_target()])[0]
+    results = made_up.made_up(tmp_path, ["Ωmega"], [made_up.fixed_target()])
     saved = []
     for _ in range(2):
         with matplotlib.rc_context(RC):
-            Exhibits(tmp_path, set()).figure("a", figures.pdf(contents, "dbar", models="Ωmega"))
+            Exhibits(tmp_path, set()).figure("a", figures.pdf(results, "dbar", models="Ωmega"))
         saved.append([(tmp_path / f"figures/a.{kind}").read_bytes() for kind in ("pdf", "png")])
     assert saved[0] == saved[1]
     assert b"/Type3" not in saved[0][0]
@@ -165,7 +164,7 @@ def test_twenty_models_and_45_datasets_make_a_light_page_of_legible_figures(tmp_
         return png
 
     monkeypatch.setattr(Exhibits, "figure", checked)
-    write_report(tmp_path, *made_up.made_up(names, datasets))
+    write_report(tmp_path, made_up.made_up(tmp_path, names, datasets))
     assert {name: own for name, own in found.items() if own} == {}
     assert (tmp_path / "report.html").stat().st_size < 4e6
     text = check_report(tmp_path / "report.html")

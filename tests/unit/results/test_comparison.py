@@ -102,7 +102,7 @@ def test_every_member_is_in_the_key_and_a_broken_one_is_refused_at_once(here):
     keys = set()
     for last, level in ((6, 68), (7, 68), (7, 90)):
         write_set([10, 13, last], "hessian", ErrorConfLevel=level)
-        keys.add(Plan(config).keys["summary"])
+        keys.add(Plan(config).keys["tables"])
     assert len(keys) == 3
     Path("other/other_0002.dat").write_text("PdfType: error\n---\n0.1 0.2")
     with pytest.raises(InputError, match="other_0002.dat is not an LHAPDF6 grid"):

@@ -6,21 +6,14 @@ import h5py
 import numpy as np
 import pytest
 
-from chain import Chain, failed_gates
+from chain import Chain, failed_gates, said
 from controls import CONTROLS
-from partonladder.api import Results, load_fit
-from partonladder.closure.calibration import Calibration
-from partonladder.files import read_json
-from partonladder.report.contents import Contents
+from partonladder.api import load_fit
 from partonladder.report.page import write_report
-from toys import ROOT, reference, tiny_project, write_fk
+from partonladder.results.terminal import in_words
+from toys import reference, tiny_project, write_fk
 
 ONE = [{"name": "free", "form": "forms.py:Power"}]
-
-
-def tables(chain):
-    found = chain.summary()
-    return found.tables | {"notes": found.notes}
 
 
 @pytest.mark.parametrize("control", CONTROLS)
@@ -54,19 +47,19 @@ def test_the_optional_parts_work_together(here):
         bands={"draws": 100, "q": 10},
     )
     config["datasets"][0]["observable"] = "f2_proton"
-    found = tables(Chain(config))
-    (row,) = found["ladder"].itertuples()
+    found = Chain(config).results()
+    (row,) = found.table("ladder").itertuples()
     assert (row.status, row.n_params) == ("ranked", 7)
     assert row.prior_fraction == pytest.approx(0.76, abs=0.04)  # P(1 + c √0.5 > 0)
-    assert "renormalised" in " ".join(found["notes"])
-    assert "planted_coverage68" in set(found["certificates"].gate)
-    gluon = found["bands"].query("model == 'free' and flavour == 'g' and x == 0.5")
+    assert "renormalised" in said(found)
+    assert "planted_coverage68" in set(found.table("certificates").gate)
+    gluon = found.table("bands").query("model == 'free' and flavour == 'g' and x == 0.5")
     assert list(gluon.q) == [1.65, 10]
     assert gluon["median"].is_monotonic_decreasing
     measured = np.loadtxt("data.csv", delimiter=",", skiprows=1)[:, 2]
     for path in here.rglob("l1-*.h5"):
-        assert np.linalg.norm(load_fit(path).record["data"] - measured) <= np.linalg.norm(measured)
-    assert load_fit(next(here.rglob("planted-*.h5"))).record["truth"] == pytest.approx(
+        assert np.linalg.norm(load_fit(path).data - measured) <= np.linalg.norm(measured)
+    assert load_fit(next(here.rglob("planted-*.h5"))).truth == pytest.approx(
         [1.1, 3, 0, 0, 0, 0, 0]
     )
 
@@ -78,7 +71,7 @@ def test_a_form_without_charm_says_so_when_the_table_has_it(here):
     with h5py.File("fk.h5", "r+") as file:
         del file["fk"], file["pids"]
         file["fk"], file["pids"] = np.stack([fk, fk], axis=1), [21, 4]
-    assert "there is no charm in free" in " ".join(tables(Chain(config))["notes"])
+    assert "there is no charm in free" in said(Chain(config).results())
 
 
 def test_the_report_stands_when_only_a_model_of_weight_zero_is_ranked(here):
@@ -86,31 +79,11 @@ def test_the_report_stands_when_only_a_model_of_weight_zero_is_ranked(here):
     chain = Chain(tiny_project(here, models=models))
     certificate = chain.certificate
     chain.certificate = lambda m: replace(certificate(m), passed=m.name == "free")
-    found = chain.findings()
-    assert set(found.tables["bands"].model) == {"free"}
-    assert "There is no average: it lacks b." in found.in_words()
-    calibration = dict.fromkeys(chain.models, Calibration())
-    contents = Contents(found.tables, [], {"b": []}, calibration)
-    write_report(here, contents, {}, chain.config, chain.datasets)
+    found = chain.results()
+    assert set(found.table("bands").model) == {"free"}
+    assert "There is no average: it lacks b." in in_words(found)
+    write_report(here, found)
     assert "There is no average" in (here / "report.html").read_text(encoding="utf-8")
-
-
-def test_results_of_format_version_1_open_whole():
-    results = Results(ROOT / "tests/fixtures/format1")
-    (row,), fit = (
-        results.table("ladder").query("model == 'pinned'").itertuples(),
-        results.fit("pinned"),
-    )
-    samples = fit.to_pandas()
-    assert list(samples) == ["a", "b", "weight", "log_l", "log_l_birth"]
-    assert -2 * samples.weight @ samples.log_l == pytest.approx(row.chi2_mean)
-    assert fit.to_anesthetic().logZ() == pytest.approx(row.log_z, abs=0.05)
-    assert fit.to_getdist().mean("b") == pytest.approx(samples.weight @ samples.b)
-    assert fit.draws().c.eq(0).all()
-    closure = load_fit(results.folder / "closure.h5")
-    assert closure.to_anesthetic().logZ() == pytest.approx(closure.record["log_z"], abs=0.06)
-    assert closure.to_pandas().weight.sum() == pytest.approx(1, abs=1e-5)
-    assert read_json(results.folder / "certificate.json")["passed"]
 
 
 def test_the_chain_runs_on_nnpdfs_tables_with_an_lhapdf_set_as_t0_truth_and_comparison(here):
@@ -134,17 +107,17 @@ def test_the_chain_runs_on_nnpdfs_tables_with_an_lhapdf_set_as_t0_truth_and_comp
             "foreign_truths": {"realisations": 1, "lhapdf": nnpdf40, "built_in": False},
         }
     )
-    found = tables(chain)
-    assert found["ladder"][["status", "n_data", "adequate"]].values.tolist() == [
+    found = chain.results()
+    assert found.table("ladder")[["status", "n_data", "adequate"]].values.tolist() == [
         ["ranked", 67, True]
     ]
     assert chain.problem.t0 == pytest.approx(chain.problem.data, rel=0.25)
     ours, theirs = (
-        found[name].query("flavour == 'u' and x == 0.3") for name in ("bands", "comparison")
+        found.table(name).query("flavour == 'u' and x == 0.3") for name in ("bands", "comparison")
     )
     assert ours["median"].iloc[0] == pytest.approx(theirs.value.iloc[0], rel=0.1)
     (scores,) = (
-        found["foreign_truths"].query("flavour == 'all' and model == 'average'").itertuples()
+        found.table("foreign_truths").query("flavour == 'all' and model == 'average'").itertuples()
     )
     assert scores.worst_truth == "NNPDF40_nnlo_as_01180"
     assert 0 < scores.coverage95 <= 1

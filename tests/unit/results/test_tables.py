@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from partonladder.files import slug
-from partonladder.results.text import as_csv, as_latex
+from partonladder.results.formats import as_csv, as_latex
 
 
 @given(

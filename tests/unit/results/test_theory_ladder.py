@@ -9,21 +9,17 @@ import yaml
 
 from legibility import faults
 from partonladder import figures
-from partonladder.closure.calibration import Calibration
 from partonladder.config import parse_config
 from partonladder.config.files import read_files
 from partonladder.errors import InputError
 from partonladder.export import lhapdf
 from partonladder.export.replicas import draw_replicas, write_sets
-from partonladder.posterior.draws import draw
-from partonladder.posterior.pdf import Pdf
-from partonladder.posterior.record import Posterior
 from partonladder.provenance.plan import Plan
-from partonladder.report.contents import Contents
 from partonladder.report.exhibits import Exhibits
 from partonladder.report.theory import questions
+from partonladder.results.messages.message import THEORY, by_topic
 from partonladder.results.messages.reservations import _on_mixed_orders
-from partonladder.results.messages.theory import QUESTIONS, WHICH_THEORY, theory_answers
+from partonladder.results.messages.theory import QUESTIONS, WHICH_THEORY
 from partonladder.theory import evolution
 from partonladder.theory.cross_sections import F2, PHOTON
 from partonladder.theory.fk import Theory
@@ -110,19 +106,21 @@ def test_the_ladder_weighs_another_covariance_by_its_whole_likelihood(here, monk
     theories = {"standard": {}, "wide": {"covariance": "wide.npy"}}
     sampler = {"live_points": 100, "steps": 4, "search_draws": 2**12}
     chain = project(monkeypatch, theory={"alpha_s": 0.114}, theories=theories, sampler=sampler)
-    findings = chain.findings()
+    results = chain.results()
     standard, wide = (exact_log_z(chain.problem_of(m), 0.114) for m in chain.plan.models)
-    tables = findings.tables
-    ladder = tables["ladder"].set_index("model")
+    ladder = results.table("ladder").set_index("model")
     # ln Z alone would prefer the wider covariance.
     assert ladder.log_z["line_wide"] > ladder.log_z["line_standard"] + 5
     gap = pytest.approx(wide - standard, abs=3 * ladder.delta_log_z_err["line_wide"])
     assert ladder.delta_log_z["line_wide"] == gap
-    assert list(tables["theories"].delta_log_z) == [gap, gap]
-    assert -tables["pairs"].delta_log_z[0] == gap
-    assert abs(tables["pairs"].occam_term[0]) < 3
+    assert list(results.table("theories").delta_log_z) == [gap, gap]
+    assert -results.table("pairs").delta_log_z[0] == gap
+    assert abs(results.table("pairs").occam_term[0]) < 3
     assert ladder.weight["line_standard"] > 0.99
-    assert "for standard over wide is strong" in theory_answers(tables)[WHICH_THEORY][0]
+    assert (
+        "for standard over wide is strong"
+        in by_topic(results.messages, THEORY)[WHICH_THEORY][0].text
+    )
 
 
 @pytest.mark.parametrize(("nlo", "is_told"), [(0.3, True), (0.001, False), (1, False)])
@@ -155,35 +153,32 @@ def factorial(tmp_path_factory):
         patch.chdir(tmp_path_factory.mktemp("factorial"))
         changes = {"bands": {"draws": 200, "q": [50]}, "lhapdf": {"replicas": 4}}
         chain = project(patch, twist=0.3, theories=theories, models=models, **changes)
-        yield chain, chain.findings()
+        yield chain, chain.results()
 
 
 @pytest.mark.long
 def test_each_question_has_its_answer_and_its_figure(factorial, tmp_path):
-    _, findings = factorial
-    tables = findings.tables
-    ladder = tables["ladder"].set_index("model")
+    _, results = factorial
+    ladder = results.table("ladder").set_index("model")
     assert ladder.certified.all()
-    summed = tables["theories"].query("model == 'average'").set_index("theory")
+    summed = results.table("theories").query("model == 'average'").set_index("theory")
     by_hand = [
         np.logaddexp(*ladder.log_z[[f"line_{t}", f"flat_{t}"]]) for t in ("standard", "both")
     ]
     assert summed.delta_log_z["both"] == pytest.approx(np.diff(by_hand)[0])
     assert list(summed.forms) == [2, 1, 1]
     assert summed.delta_log_z["both"] > 5 > summed.delta_log_z["deuteron"]
-    found = tables["theory_parameters"].query("model == 'average' and theory == 'all'")
+    found = results.table("theory_parameters").query("model == 'average' and theory == 'all'")
     for quantity, truth in (("alpha_s", 0.114), ("higher twist, proton", 0.3)):
         row = found[found.quantity == quantity].iloc[0]
         assert abs(row["mean"] - truth) < 3 * row.sd
         assert 0 <= row.form_share < 1
 
-    calibration = dict.fromkeys(ladder.index, Calibration())
-    contents = Contents(tables, [], {}, calibration)
-    asked = questions(contents, Exhibits(tmp_path, set()))
+    asked = questions(results, Exhibits(tmp_path, set()))
     assert len(asked) == len(list(tmp_path.glob("figures/*.png"))) == 5
-    assert all(question.sentences for question in asked)
-    drawn = [figures.theories(contents)]
-    drawn += [figures.theory_parameter(contents, name)[0] for name in QUESTIONS]
+    assert all(question.answer for question in asked)
+    drawn = [figures.theories(results)]
+    drawn += [figures.theory_parameter(results, name)[0] for name in QUESTIONS]
     assert [faults(ax.figure) for ax in drawn] == [[]] * 5
 
 
@@ -197,13 +192,13 @@ def evolved_alone(settings, xf_at, x, q):
 
 @pytest.mark.long
 def test_bands_notebooks_and_sets_carry_each_draws_own_theory(factorial, tmp_path):
-    chain, findings = factorial
+    chain, results = factorial
     planned = chain.models["line_other"]
     config = planned.theory.config
     fitter = chain.fitter(planned)
     run = chain.real_fit(planned)[1].run
-    draws = draw(fitter, run, config)
-    pdf = Pdf.of(Posterior.of("line_other", draws, findings.ladder, chain.config))
+    posterior = results.posterior("line_other")
+    pdf = results.pdf("line_other")
     theta = fitter.model.prior.theta(run.z[run.draws(200, fitter.rng("bands"))])
     i = pdf.alpha_s.argsort()[10]
     own = replace(Settings.of(config.theory), alpha_s=pdf.alpha_s[i])
@@ -213,17 +208,19 @@ def test_bands_notebooks_and_sets_carry_each_draws_own_theory(factorial, tmp_pat
         return evolved_alone(settings, lambda x: fitter.model.curves(x, theta[None])[0], 0.3, 50.0)
 
     expected = gluon(own, theta[i])
-    assert draws.curves[i, 1, 4, list(draws.x).index(0.3)] == pytest.approx(expected, rel=2e-4)
+    assert posterior.band_xf[i, 1, 4, list(posterior.band_x).index(0.3)] == pytest.approx(
+        expected, rel=2e-4
+    )
     assert pdf.xf("g", 0.3, 50)[i, 0] == pytest.approx(expected, rel=2e-4)
     assert gluon(Settings.of(config.theory), theta[i]) != pytest.approx(expected, rel=1e-2)
 
     names = ["line_other", "line_both"]
-    rows = [replace(r, weight=0.5) for n in names for r in findings.ladder.rows if r.model == n]
+    rows = [replace(r, weight=0.5) for n in names for r in chain.ladder().rows if r.model == n]
     replicas = []
     for model in map(chain.models.get, names):
         inputs = chain.fitter(model), chain.real_fit(model)[1].run
         replicas.append(draw_replicas(*inputs, 4, Settings.of(model.theory.config.theory)))
-    write_sets(tmp_path, replace(findings.ladder, rows=rows), replicas, chain.config, "")
+    write_sets(tmp_path, replace(chain.ladder(), rows=rows), replicas, chain.config, "")
     folder = tmp_path / "partonladder_average"
     info = yaml.safe_load((folder / "partonladder_average.info").read_text())
     stated = []

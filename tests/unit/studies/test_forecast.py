@@ -19,7 +19,7 @@ from partonladder.inference.quantiles import bands
 from partonladder.likelihood.problem import Problem
 from partonladder.posterior.draws import draw
 from partonladder.ranking.average import model_weights
-from partonladder.results.text import as_csv
+from partonladder.results.formats import as_csv
 from partonladder.studies.forecast import (
     REFIT,
     REWEIGHTED,
@@ -158,7 +158,7 @@ def test_a_forecast_is_confirmed_by_refits(here):
         name: replace(chain.fitter(chain.models[name]), model=replace(fitter.model, problem=larger))
         for name, fitter in fitters.items()
     }
-    x = drawn["herapdf_free"].x
+    x = drawn["herapdf_free"].band_x
     chosen = {"u": (6, 0.01), "ubar": (2, 0.01), "g": (4, 0.01), "d": (5, 0.3)}
     at = np.array(
         [(flavour, np.flatnonzero(x == value)[0]) for flavour, value in chosen.values()]

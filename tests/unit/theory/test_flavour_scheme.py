@@ -40,7 +40,7 @@ def test_grids_and_draws_evolve_with_the_same_flavours(keys, flavours):
     assert for_grids.alpha_s == pytest.approx(expected, rel=1e-5)
 
     with silenced():
-        pdf = Pdf.of(posterior(theory=theory.model_dump(mode="json")))
+        pdf = Pdf.of("toy", posterior(theory=theory.model_dump(mode="json")))
         gluon, top = (pdf.xf(parton, x, Q)[0] for parton in "gt")
     by_grids = np.tensordot(for_grids.matrix(), varied_pdf(for_grids.nodes)[0], 2)
     assert gluon == pytest.approx(by_grids[HARD_PARTONS.index("g")], rel=1e-3)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from ..records import JsonRecord
-from .calibration import Calibration
 from .gate import Gate
 from .two_stage import Outcome
 
@@ -23,12 +22,21 @@ class Tuning(JsonRecord):
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """How one L1 fit came out: a line of calibration.csv."""
+
+    pull: float  # its lowest χ² against N - d_eff, in standard deviations
+    rank: float  # of the truth's ln L among the posterior's: uniform on [0, 1] if all is well
+    tarp: float  # the same for the distance to a random point (Lemos et al., arXiv:2302.03026)
+
+
+@dataclass(frozen=True)
 class Coverage(JsonRecord):
     """The verdict on the battery of L1 fits."""
 
     outcome: Outcome
     planted: list[Gate]  # the figures for the config's own `truth`, which gate nothing
-    calibration: Calibration
+    calibration: list[Calibration]
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,7 @@ class Certificate(JsonRecord):
     passed: bool
     steps: int
     tests: list[Outcome]
-    calibration: Calibration = field(default_factory=Calibration)
+    calibration: list[Calibration] = field(default_factory=list)
 
     @classmethod
     def of(cls, tuning: Tuning, l0: Outcome | None, coverage: Coverage | None) -> "Certificate":
@@ -52,6 +60,6 @@ class Certificate(JsonRecord):
         return cls(all(test.passed for test in tests), tuning.steps, tests, coverage.calibration)
 
     @property
-    def complaints(self) -> list[str]:
+    def failures(self) -> list[str]:
         """What failed, and what to try."""
-        return [line for test in self.tests for line in test.complaints()]
+        return [line for test in self.tests for line in test.failures()]

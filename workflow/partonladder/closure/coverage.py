@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from ..inference.fit import Fit, Summary
 from . import battery
-from .calibration import Calibration
-from .certificate import Coverage
+from .certificate import Calibration, Coverage
 from .experiments import Experiments
 from .gate import Gate
 from .recheck import recheck_gate
@@ -33,15 +32,12 @@ class Battery:
         """The recheck, and the L1 and coverage gates."""
         return [recheck_gate(self.summaries), *battery.l1_gates(self.summaries, self.pools)]
 
-    def calibration(self) -> Calibration:
+    def calibration(self) -> list[Calibration]:
         """What the report draws."""
-        return Calibration(
-            pulls=[
-                battery.l1_pull(fit.tested_min, fit.n_data, fit.d_eff) for fit in self.summaries
-            ],
-            ranks=battery.ranks(self.pools, "chi2_rank").tolist(),
-            tarp=battery.ranks(self.pools, "distance").tolist(),
-        )
+        pulls = [battery.l1_pull(fit.tested_min, fit.n_data, fit.d_eff) for fit in self.summaries]
+        ranks = battery.ranks(self.pools, "chi2_rank").tolist()
+        tarp = battery.ranks(self.pools, "distance").tolist()
+        return list(map(Calibration, pulls, ranks, tarp))
 
 
 def judge_coverage(drawn: Battery, planted: Battery, experiments: Experiments) -> Coverage:

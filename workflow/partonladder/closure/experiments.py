@@ -13,20 +13,12 @@ from .recheck import summarise
 from .score import score
 from .two_stage import FIRST, staged
 
-NEGLIGIBLE_WEIGHT = 1e-8
-
 Truth = Mapping[str, float]  # chosen values of some parameters; if empty, all are drawn
 
 
 def l1_name(index: int, planted: Truth) -> str:
     """The name of an L1 fit, which also fixes its random numbers."""
     return f"planted-{digest(planted)}-{index}" if planted else f"l1-{index}"
-
-
-def _thinned(fit: Fit) -> Fit:
-    """There are many closure fits, so the early samples, which have no weight, are not kept."""
-    first = int(np.argmax(fit.weights > NEGLIGIBLE_WEIGHT))
-    return replace(fit, samples=fit.samples[first:].astype(np.float32), first_sample=first)
 
 
 @dataclass(frozen=True)
@@ -58,9 +50,10 @@ class Experiments:
         likelihood = fitter.likelihood(pseudo.data)
         run = fitter.sample(name, likelihood, self.steps)
         fit = fitter.describe(run, summarise(likelihood, run), self.steps)
+        fit = fit.with_samples(fitter.model.prior)
         return replace(
-            _thinned(fit),
-            z=None,
+            fit,
+            samples=fit.samples.astype(np.float32),  # there are many closure fits
             truth=pseudo.theta,
             data=pseudo.data,
             pool=score(likelihood, pseudo, run, fitter.rng("score", name)),

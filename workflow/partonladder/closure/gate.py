@@ -52,7 +52,7 @@ class Gate:
         above = self.low is None or self.value >= self.low
         return bool(above and (self.high is None or self.value <= self.high))
 
-    def complaint(self) -> str:
+    def failure(self) -> str:
         """What failed, and what to try."""
         too_low = self.low is not None and self.value < self.low
         limit = f"below {self.low:.4g}" if too_low else f"above {self.high or 0:.4g}"

@@ -24,8 +24,9 @@ def _pilot(fitter: Fitter, name: str, steps: int, data: np.ndarray, keeps_run: b
 
     def make() -> Fit:
         run = fitter.sample(name, fitter.likelihood(data), steps)
-        fit = fitter.describe(run, summary_of(run), steps).without_samples()
-        return replace(fit, z=run.z.astype(np.float32) if keeps_run else None)
+        fit = fitter.describe(run, summary_of(run), steps)
+        z = run.z[fit.first_sample :].astype(np.float32)
+        return replace(fit, z=z if keeps_run else None)
 
     return fitter.once(name, make)
 
@@ -47,7 +48,7 @@ def _twin_gate(fitter: Fitter, data: np.ndarray, steps: int, name: str) -> Gate:
         run = fitter.sample(name, twin, steps)
         fit = fitter.describe(run, summary_of(run), steps)
         # The twin's coordinates are not the model's parameters.
-        return replace(fit, parameters=[], samples=fit.samples[:, :0], z=None)
+        return replace(fit, parameters=[], z=None)
 
     return evidence_gates.twin_gate(fitter.once(name, make).summary, twin.log_z)
 

@@ -46,11 +46,11 @@ class Outcome(JsonRecord):
         """Did every deciding gate pass?"""
         return all(gate.passed for gate in self.gates)
 
-    def complaints(self) -> list[str]:
+    def failures(self) -> list[str]:
         """What failed in the end, and whether it had failed before."""
         if self.passed:
             return []
-        lines = [gate.complaint() for gate in self.gates if not gate.passed]
+        lines = [gate.failure() for gate in self.gates if not gate.passed]
         if self.confirmation:
             before = ", ".join(gate.gate for gate in self.first if not gate.passed)
             lines[-1] += f" This was the confirmation, after a first failure of {before}."
@@ -81,5 +81,5 @@ def settle(test: Callable[[int], Sequence[Gate]]) -> Outcome:
     failed = [gate for gate in first if not gate.passed]
     if not failed or any(gate.final for gate in failed):
         return Outcome(first)
-    log.info("confirming, after a first failure: %s", " ".join(g.complaint() for g in failed))
+    log.info("confirming, after a first failure: %s", " ".join(g.failure() for g in failed))
     return Outcome(first, test(CONFIRMATION))

@@ -61,10 +61,10 @@ def read_flags(words: Sequence[str]) -> Flags:
     except SystemExit as ending:
         if not ending.code:  # --version and --help
             raise
-        # The complaint comes after a hundred lines of usage.
-        complaint = re.split(r": error: |\nError: ", printed.getvalue(), maxsplit=1)[-1]
-        complaint = complaint.strip().removesuffix(".")
-        raise InputError(f"{complaint}. See `partonladder run --help`") from None
+        # The failure comes after a hundred lines of usage.
+        failure = re.split(r": error: |\nError: ", printed.getvalue(), maxsplit=1)[-1]
+        failure = failure.strip().removesuffix(".")
+        raise InputError(f"{failure}. See `partonladder run --help`") from None
     if values.cores is None and values.jobs is None:
         values.cores = parse_cores("all")
     # No job needs a rate limit, but Snakemake has no flag for none. Under one, each finished job

@@ -36,7 +36,7 @@ def execute(args: Namespace) -> int:
     from ..data.load import load_datasets
     from ..files import write_text
     from ..provenance.layout import base_config
-    from ..results.text import as_csv
+    from ..results.formats import as_csv
     from ..theory.build import build_theory, check_providers
     from ..theory.checks import check_coupling
     from ..theory.lhapdf_set import LhapdfSet

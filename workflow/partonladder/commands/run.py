@@ -11,7 +11,6 @@ Certify, fit, rank and average the models of config/config.yaml.
 
 targets:
   all                 the ladder, tables, LHAPDF sets and report (the default)
-  out_of_family       study: fit each model to a truth outside its family
   refit               study: certify and fit the best reductions of the models
   tension             study: test each dataset against the others
   methods             study: the Hessian and the replica method beside ours

@@ -96,8 +96,6 @@ class Studies(Section):
     """The targets that study a ladder. `model` defaults to the largest rigid one."""
 
     model: Tidy | None = None
-    truth_lhapdf: str | None = None
-    realisations: Annotated[Whole, Field(ge=1, le=200)] = 8
     refits: Annotated[Whole, Field(ge=1, le=10)] = 3
     tolerances: Annotated[
         list[Positive], BeforeValidator(values.listed), Field(min_length=1, max_length=5)

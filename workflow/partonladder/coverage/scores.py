@@ -89,11 +89,6 @@ def score_realisations(
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
 
-def mean_scores(scores: pd.DataFrame) -> pd.DataFrame:
-    """Over the realisations. This is out_of_family.csv."""
-    return scores.groupby(["flavour", "model"], sort=False)[SCORES].mean().reset_index()
-
-
 def _summary(scores: pd.DataFrame) -> dict[str, object]:
     """Of one model and flavour. Every truth counts alike, however often it was planted."""
     by_truth = scores.groupby("truth", sort=False).mean(numeric_only=True)

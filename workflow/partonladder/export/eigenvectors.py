@@ -6,7 +6,6 @@ columns U, the members UᵀX have the covariance XᵀUUᵀX, which is all of it 
 member is a sum of draws, so it obeys the sum rules and the evolution as they do.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,8 +20,9 @@ from ..inference.quantiles import bands
 from ..posterior.evolved import Q_MAX, X_MIN
 from ..posterior.pdf import Pdf
 from ..posterior.pdf_warnings import fault_of, silenced
-from ..posterior.record import Function, Posterior
+from ..posterior.record import Function
 from ..ranking.average import AVERAGE
+from ..results.reader import Results
 from ..theory import evolution
 from ..theory.ensemble import evolve_each
 from ..theory.settings import Settings
@@ -111,12 +111,12 @@ def eigenvectors(pdf: Pdf, most: int) -> Eigenvectors:
 
 
 def write_hessian_set(
-    folder: Path, posteriors: Sequence[Posterior], wanted: Lhapdf, reference: str
+    folder: Path, results: Results, wanted: Lhapdf, reference: str
 ) -> pd.DataFrame:
     """Returns hessian_loss.csv."""
     with silenced():
-        pdf = Pdf.average(posteriors)
-    if faults := list(filter(None, map(fault_of, pdf.posteriors))):
+        pdf = results.pdf()
+    if faults := list(filter(None, map(fault_of, pdf.names, pdf.posteriors))):
         raise NoHessianSet(faults[0])
     found = eigenvectors(pdf, wanted.eigenvectors)
     leading = pdf.posteriors[int(np.argmax(pdf.counts))]
@@ -147,7 +147,7 @@ def write_hessian_set(
     couplings = of_draws[0] + found.weights @ (of_draws - of_draws[0])
     own = [lhapdf.OwnTheory(settings, coupling) for coupling in couplings[1:]]
     orders = " and ".join(sorted({each.order.upper() for each in grid}))
-    incomplete = " (INCOMPLETE: a configured model is missing)" if leading.missing else ""
+    incomplete = " (INCOMPLETE: a configured model is missing)" if results.missing else ""
     about = {
         "SetDesc": f"The evidence-weighted average{incomplete}, {orders}. Member 0 is the mean of"
         f" {len(pdf.order)} posterior draws, and the others their principal components. Within the"

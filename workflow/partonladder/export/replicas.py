@@ -12,8 +12,9 @@ from ..config import Config
 from ..files import slug
 from ..inference.fitter import Fitter
 from ..inference.run import Run
+from ..inference.weights import apportion
 from ..posterior.evolved import Q_MAX, X_MIN
-from ..ranking.average import AVERAGE, apportion
+from ..ranking.average import AVERAGE
 from ..ranking.ladder import Ladder
 from ..records import ArrayRecord
 from ..theory import evolution

@@ -10,10 +10,15 @@ import numpy as np
 from ..files import read_arrays, write_arrays
 from .run import Run
 
-if TYPE_CHECKING:  # it imports JAX, which reading a fit does not need
+if TYPE_CHECKING:  # reading a fit needs neither JAX nor pandas
+    import pandas as pd
+
     from ..forms.priors import Prior
 
 POOL = "pool."  # the prefix of the pool's arrays in the file
+# The first points of a run, up to the first of more weight than this, are stored without their
+# positions. No figure feels so light a point, and ln Z needs only its ln L.
+NEGLIGIBLE_WEIGHT = 1e-10
 
 
 @dataclass(frozen=True)
@@ -93,34 +98,37 @@ class Fit:
     steps: int
     settings: dict[str, Any]  # all that the fit depends on
     versions: dict[str, str]
-    z: np.ndarray | None = None  # the samples as the sampler saw them; a closure fit drops them
+    z: np.ndarray | None = None  # the same points as the sampler saw them, if it is kept as a run
     truth: np.ndarray | None = None  # a closure fit's parameters
     data: np.ndarray | None = None  # and its pseudo-data
     pool: dict[str, np.ndarray] = field(default_factory=dict)  # see closure/score.py
 
     @property
     def run(self) -> Run:
-        """The nested-sampling run. A closure fit has none."""
+        """The nested-sampling run. The first point with a position stands in for those without."""
         assert self.z is not None
-        return Run(self.z, self.log_l, self.log_l_birth, asdict(self.diagnostics))
-
-    def without_samples(self) -> "Fit":
-        """They are half of its size, and follow from z."""
-        return replace(self, samples=self.samples[:0], first_sample=len(self.log_l))
+        z = np.pad(self.z, ((self.first_sample, 0), (0, 0)), mode="edge")
+        return Run(z, self.log_l, self.log_l_birth, asdict(self.diagnostics))
 
     def with_samples(self, prior: "Prior") -> "Fit":
-        """All of them, from z."""
-        return replace(self, samples=prior.theta(self.run.z), first_sample=0)
+        """With the parameters themselves in place of z, for whoever has no prior to hand."""
+        assert self.z is not None
+        return replace(self, samples=prior.theta(self.z), z=None)
 
-    def write(self, path: Path) -> None:
-        """Atomically."""
+    @property
+    def record(self) -> dict[str, Any]:
+        """What its file holds, by name."""
         record = {item.name: getattr(self, item.name) for item in fields(self)}
         record |= {POOL + name: values for name, values in record.pop("pool").items()}
         record["summary"] = _measured(self.summary)
         record["diagnostics"] = _measured(self.diagnostics)
         record["log_z"] = self.summary.log_z
         record["log_z_err"] = self.summary.log_z_err
-        write_arrays(path, {name: value for name, value in record.items() if value is not None})
+        return {name: value for name, value in record.items() if value is not None}
+
+    def write(self, path: Path) -> None:
+        """Atomically."""
+        write_arrays(path, self.record)
 
     @classmethod
     def read(cls, path: Path) -> "Fit":
@@ -130,3 +138,48 @@ class Fit:
         record["diagnostics"] = Diagnostics(**record["diagnostics"])
         record["pool"] = {k.removeprefix(POOL): v for k, v in record.items() if k.startswith(POOL)}
         return cls(**{item.name: record[item.name] for item in fields(cls) if item.name in record})
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """One row per sample: the parameters, weight, log_l and log_l_birth."""
+        import pandas as pd
+
+        columns = {"weight": self.weights, "log_l": self.log_l, "log_l_birth": self.log_l_birth}
+        of_run = pd.DataFrame(columns)[self.first_sample :].reset_index(drop=True)
+        return pd.concat([pd.DataFrame(self.samples, columns=self.parameters), of_run], axis=1)
+
+    def to_anesthetic(self) -> Any:
+        """As anesthetic's NestedSamples, from which it finds ln Z by itself."""
+        from anesthetic import NestedSamples
+
+        samples = np.pad(self.samples, ((self.first_sample, 0), (0, 0)), constant_values=nan)
+        return NestedSamples(
+            samples, columns=self.parameters, logL=self.log_l, logL_birth=self.log_l_birth
+        )
+
+    def to_getdist(self) -> Any:
+        """As GetDist's MCSamples, with the prior's bounds as its ranges."""
+        from getdist import MCSamples
+
+        ranges = {
+            name: bounds[-2:]
+            for name in self.parameters
+            for kind, bounds in self.settings["prior"][name].items()
+            if kind != "normal"
+        }
+        return MCSamples(
+            samples=self.samples,
+            weights=self.weights[self.first_sample :],
+            loglikes=-self.log_l[self.first_sample :],
+            names=self.parameters,
+            ranges=ranges,
+            sampler="nested",
+        )
+
+    def draws(self, count: int = 2000, seed: int = 0) -> "pd.DataFrame":
+        """Equally weighted draws of the parameters, fixed ones included."""
+        import pandas as pd
+
+        run = Run(self.samples, self.log_l, self.log_l_birth, {})
+        at = (run.draws(count, np.random.default_rng(seed)) - self.first_sample).clip(0)
+        fixed = {k: v for k, v in self.settings["prior"].items() if isinstance(v, float)}
+        return pd.DataFrame(self.samples[at], columns=self.parameters).assign(**fixed)

@@ -15,7 +15,7 @@ from ..likelihood.error_scale import likelihood_of
 from ..likelihood.fast import CompiledModel, CompressedLikelihood
 from ..likelihood.model import Model
 from ..likelihood.target import Compiler, Target
-from .fit import Diagnostics, Fit, Summary
+from .fit import NEGLIGIBLE_WEIGHT, Diagnostics, Fit, Summary
 from .modes import Modes
 from .nested.checkpoint import Checkpoint
 from .nested.sampling import Settings, generator, sample
@@ -72,11 +72,15 @@ class Fitter:
         return sample(target, settings, self.rng("sampler", name), checkpoint, modes)
 
     def describe(self, run: Run, summary: Summary, steps: int) -> Fit:
-        """A run as a fit, with everything needed to read it years later."""
+        """A run as a fit, with everything needed to read it years later.
+
+        It holds z, and no samples yet: `Fit.with_samples` gives those.
+        """
+        first = int(np.argmax(run.weights > NEGLIGIBLE_WEIGHT))
         return Fit(
             parameters=list(self.model.prior.free),
-            samples=self.model.prior.theta(run.z),
-            first_sample=0,
+            samples=np.zeros((0, self.model.dimension)),
+            first_sample=first,
             weights=run.weights,
             log_l=run.log_l,
             log_l_birth=run.log_l_birth,
@@ -86,7 +90,7 @@ class Fitter:
             steps=steps,
             settings=self.recipe,
             versions=self.versions,
-            z=run.z,
+            z=run.z[first:],
         )
 
     def once(self, name: str, make: Callable[[], Fit]) -> Fit:
@@ -112,7 +116,7 @@ class Fitter:
 
         def make() -> Fit:
             run = self.sample(name, self.likelihood(data), steps, modes)
-            return self.describe(run, summary_of(run), steps).without_samples()
+            return self.describe(run, summary_of(run), steps)
 
         return self.once(name, make)
 

@@ -17,3 +17,13 @@ def systematic_resample(weights: np.ndarray, count: int, rng: np.random.Generato
     comb = (np.arange(count) + rng.random()) / count
     chosen = np.searchsorted(np.cumsum(weights), comb)
     return chosen.clip(max=len(weights) - 1)  # the weights' sum may round to just below one
+
+
+def apportion(weights: np.ndarray, total: int) -> np.ndarray:
+    """Whole numbers in proportion to the weights, by largest remainder."""
+    exact = weights / weights.sum() * total
+    counts = np.floor(exact).astype(int)
+    left_over = total - counts.sum()
+    by_remainder = np.argsort(counts - exact, kind="stable")
+    counts[by_remainder[:left_over]] += 1
+    return np.asarray(counts)

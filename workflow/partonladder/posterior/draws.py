@@ -1,7 +1,6 @@
-"""Equally weighted posterior draws of everything that is averaged over models."""
+"""Draw a `Posterior` from a fit. It is the last step that runs the form's code."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtr
@@ -13,46 +12,17 @@ from ..inference.quantiles import bands
 from ..inference.run import Run
 from ..likelihood.model import Model
 from ..likelihood.parameters import theory_prior
-from ..records import ArrayRecord
 from ..theory import evolution
 from ..theory.ensemble import at_own_couplings, coupling_shares, evolve_all
 from ..theory.fk import Theory
 from ..theory.settings import Settings
-from ..theory.spline import stored_x
+from ..theory.spline import spline_through, stored_x
+from .record import Posterior
 
 PRIOR_DRAWS = 500
 CHECKED_DRAWS = 256
 HISTOGRAM_BINS = 20
-
-
-@dataclass(frozen=True)
-class Draws(ArrayRecord):
-    """Of one ranked model."""
-
-    x: np.ndarray
-    q: np.ndarray  # q0 first
-    curves: np.ndarray  # x·f [draw, Q, flavour, x]
-    prior_curves: np.ndarray  # x·f [draw, flavour, x] at q0, before the data
-    momentum: np.ndarray  # [draw, flavour] at q0
-    predictions: np.ndarray  # [draw, data point]
-    parameters: list[str]
-    quantiles: np.ndarray  # [level, parameter]
-    histograms: np.ndarray  # [parameter, bin of the prior's quantiles]
-    nodes: np.ndarray
-    at_nodes: np.ndarray  # x·f [draw, flavour, node] at q0, from which any other quantity follows
-    theory_parameters: list[str]
-    theory_values: np.ndarray  # [draw, parameter], free or fixed
-    interpolation_error: float  # of a sampled αs, or else zero
-    dataset_sizes: list[int]
-    x_range: list[float]  # the reach of the data
-
-    def of_theory(self, names: Iterable[str]) -> np.ndarray:
-        """[draw, name] for some of the theory's parameters."""
-        return self.theory_values[:, [self.theory_parameters.index(name) for name in names]]
-
-    def has_charm(self, scale: int) -> bool:
-        """At the scale q[scale]."""
-        return bool(self.curves[:, scale, -1].any())
+NARROWEST_BAND = 1e-3  # of the largest flavour: a narrower one need not be resolved
 
 
 def band_x(x_min: float) -> np.ndarray:
@@ -87,7 +57,15 @@ def interpolation_error(model: Model, theta: np.ndarray, check: Theory) -> float
     return float(np.sqrt(problem.chi2(errors, np.zeros(len(problem.data))).mean()))
 
 
-def draw(fitter: Fitter, run: Run, config: Config, check: Theory | None = None) -> Draws:
+def _spline_error(exact: np.ndarray, splined: np.ndarray) -> float:
+    """The largest error of the spline's x·f [draw, flavour, x], in σ."""
+    error = np.sqrt(np.mean((splined - exact) ** 2, axis=0))
+    largest = np.abs(exact.mean(axis=0)).max(axis=0)
+    sigma = np.maximum(exact.std(axis=0), NARROWEST_BAND * largest)
+    return float((error / sigma.clip(1e-300)).max())
+
+
+def draw(fitter: Fitter, run: Run, config: Config, check: Theory | None = None) -> Posterior:
     """From a merged run, with the config under the model's own theory."""
     model = fitter.model
     wanted = config.bands
@@ -113,23 +91,27 @@ def draw(fitter: Fitter, run: Run, config: Config, check: Theory | None = None) 
     histograms = [
         np.histogram(u, HISTOGRAM_BINS, (0, 1), weights=run.weights)[0] for u in prior_quantiles
     ]
-    return Draws(
-        x=x,
-        q=np.r_[settings.q0, q],
-        curves=np.stack(by_scale, axis=1),
-        prior_curves=curves[count:],
-        momentum=(at_nodes @ dx)[:count],
+    splined = at_stored[:count] @ spline_through(tuple(stored)).weights(x).T
+    return Posterior(
+        x=stored,
+        xf=at_stored[:count],
+        spline_error=_spline_error(curves[:count], splined),
         predictions=model.evaluate(theta)[1],
+        theory_parameters=of_theory,
+        theory_values=np.reshape([model.column(name, theta) for name in of_theory], (-1, count)).T,
+        theory=config.theory.model_dump(mode="json"),
+        cuts=config.cuts.model_dump(),
+        dataset_sizes=[len(dataset) for dataset in model.problem.datasets],
+        x_range=list(model.problem.x_range),
+        band_x=x,
+        band_q=np.r_[settings.q0, q],
+        band_xf=np.stack(by_scale, axis=1),
+        prior_xf=curves[count:],
+        momentum=(at_nodes @ dx)[:count],
         parameters=list(model.prior.free),
         quantiles=np.array(list(bands(theta).values())),
         histograms=np.array(histograms),
-        nodes=stored,
-        at_nodes=at_stored[:count],
-        theory_parameters=of_theory,
-        theory_values=np.reshape([model.column(name, theta) for name in of_theory], (-1, count)).T,
         interpolation_error=interpolation_error(model, theta[:CHECKED_DRAWS], check)
         if check
         else 0.0,
-        dataset_sizes=[len(dataset) for dataset in model.problem.datasets],
-        x_range=list(model.problem.x_range),
     )

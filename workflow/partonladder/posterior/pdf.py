@@ -12,9 +12,9 @@ from ..config import DatasetConfig, TheoryConfig
 from ..data.dataset import Dataset
 from ..data.load import load_datasets
 from ..errors import InputError, unknown
+from ..inference.weights import apportion
 from ..likelihood.parameters import deuteron_prior, higher_twist_prior
 from ..names import match
-from ..ranking.average import apportion
 from ..theory.build import build_theory, check_providers
 from ..theory.deuteron import deuteron_terms
 from ..theory.fk import Theory
@@ -28,6 +28,7 @@ from .record import Function, Posterior, Quantity
 
 FEWEST_DRAWS = 100
 LHC = 13_600.0  # GeV
+X_OF_THE_LHC = 0.01  # of the gluons that make a Higgs boson at rest there
 ByModel = list[np.ndarray]  # [draw, point] for each posterior, with all its draws
 
 
@@ -63,50 +64,52 @@ class Pdf:
     docs/quantities.md has examples.
     """
 
+    names: Sequence[str]  # of the models
     posteriors: Sequence[Posterior]
     counts: Sequence[int]  # how many draws each gives
     order: np.ndarray  # of those draws, one model after another
+    datasets: Sequence[str] = ()  # the names of the fitted ones
 
     @classmethod
-    def of(cls, posterior: Posterior) -> Self:
+    def of(cls, name: str, posterior: Posterior, datasets: Sequence[str] = ()) -> Self:
         """One model's."""
-        pdf_warnings.on_the_draws([posterior], is_average=False)
-        count = len(posterior.xf)
-        return cls([posterior], [count], np.arange(count))
+        pdf_warnings.on_the_draws({name: posterior})
+        return cls.stacked({name: posterior}, datasets)
 
     @classmethod
-    def average(cls, posteriors: Sequence[Posterior]) -> Self:
+    def average(
+        cls,
+        posteriors: Mapping[str, Posterior],
+        weights: Mapping[str, float],
+        datasets: Sequence[str] = (),
+    ) -> Self:
         """Each model gives draws in proportion to its weight. Any first few are a fair sample."""
-        weights = np.array([posterior.weight for posterior in posteriors])
-        if not weights.any():
+        if not any(weights.values()):
             raise InputError("there is no average, since no ranked model has weight")
-        total = len(posteriors[0].xf)
-        counts = apportion(weights, total)
+        total = min(len(posterior.xf) for posterior in posteriors.values())
+        shares = apportion(np.array([weights[name] for name in posteriors]), total).tolist()
+        counts = {name: count for name, count in zip(posteriors, shares, strict=True) if count}
         # Only the draws that it uses are worth evaluating, and enough to see a spread.
-        present = [
-            posterior.first(max(n, FEWEST_DRAWS))
-            for posterior, n in zip(posteriors, counts, strict=True)
-            if n
-        ]
-        pdf_warnings.on_the_draws(present, is_average=True)
-        return cls(
-            present, counts[counts > 0].tolist(), np.random.default_rng(0).permutation(total)
-        )
+        present = {name: posteriors[name].first(max(n, FEWEST_DRAWS)) for name, n in counts.items()}
+        pdf_warnings.on_the_draws(present)
+        order = np.random.default_rng(0).permutation(total)
+        return cls(list(present), list(present.values()), list(counts.values()), order, datasets)
 
     @classmethod
-    def stacked(cls, posteriors: Sequence[Posterior]) -> Self:
+    def stacked(cls, posteriors: Mapping[str, Posterior], datasets: Sequence[str] = ()) -> Self:
         """Every draw of each model in turn, for a study that weighs them itself."""
-        counts = [len(posterior.xf) for posterior in posteriors]
-        return cls(posteriors, counts, np.arange(sum(counts)))
+        counts = [len(posterior.xf) for posterior in posteriors.values()]
+        order = np.arange(sum(counts))
+        return cls(list(posteriors), list(posteriors.values()), counts, order, datasets)
 
     def __repr__(self) -> str:
-        parts = zip(self.counts, self.posteriors, strict=True)
-        return f"<Pdf: {', '.join(f'{n} draws of {each.model}' for n, each in parts)}>"
+        parts = zip(self.counts, self.names, strict=True)
+        return f"<Pdf: {', '.join(f'{count} draws of {name}' for count, name in parts)}>"
 
     @property
     def models(self) -> np.ndarray:
         """[draw]: the model that each draw is from."""
-        return np.repeat([each.model for each in self.posteriors], self.counts)[self.order]
+        return np.repeat(self.names, self.counts)[self.order]
 
     @property
     def alpha_s(self) -> np.ndarray:
@@ -154,10 +157,11 @@ class Pdf:
     ) -> np.ndarray:
         """Pool the models' draws, and warn of those that had no choice."""
         fixing = {}
-        for posterior, count, values in zip(self.posteriors, self.counts, by_model, strict=True):
+        models = zip(self.names, self.posteriors, self.counts, by_model, strict=True)
+        for name, posterior, count, values in models:
             is_zero = partons is not None and pdf_warnings.vanishes_at_q0(partons, posterior)
             if is_zero or pdf_warnings.has_no_spread(values):
-                fixing[posterior.model] = count / len(self.order)
+                fixing[name] = count / len(self.order)
         pdf_warnings.on_fixed(what, fixing)
         return self._pooled(by_model)
 
@@ -233,7 +237,6 @@ class Pdf:
 
         That is a fitted dataset's name, an entry as in the config's `datasets`, or a PineAPPL file.
         """
-        fitted = self.posteriors[0].datasets
         if not (x is None and q2 is None and y is None):
             if not (observable := match(what, REACTIONS)):
                 raise unknown("observable", what, REACTIONS)
@@ -242,16 +245,17 @@ class Pdf:
             return self._at_points(observable, *_points(x=x, q2=q2, y=np.nan if y is None else y))
         if isinstance(what, Mapping):
             return self._of_dataset(what)
-        if dataset := match(what, fitted):
-            return self._pooled([posterior.fitted(dataset) for posterior in self.posteriors])
+        if dataset := match(what, self.datasets):
+            index = self.datasets.index(dataset)
+            return self._pooled([posterior.fitted(index) for posterior in self.posteriors])
         if isinstance(what, str | Path) and Path(what).is_file():
             quantity = self._through(lambda t: observables.theory_in(Path(what), Settings.of(t)))
             return self._integral(f"the prediction of {what}", quantity)
         if observable := match(what, REACTIONS):
             raise InputError(f"{observable} needs both x and q2")
         raise InputError(
-            f"{what} is neither a file nor a fitted dataset ({', '.join(fitted)}). Give any other"
-            " dataset as in the config, such as {'nnpdf': NAME}"
+            f"{what} is neither a file nor a fitted dataset ({', '.join(self.datasets)}). Give any"
+            " other dataset as in the config, such as {'nnpdf': NAME}"
         )
 
     def _through(self, build: Callable[[TheoryConfig], Theory]) -> Quantity:

@@ -45,25 +45,30 @@ def _reach(posterior: Posterior) -> str:
     return "the data's reach ({:g} ≤ x ≤ {:g})".format(*posterior.x_range)
 
 
-def fault_of(posterior: Posterior) -> str:
+def fault_of(name: str, posterior: Posterior) -> str:
     """Why the stored draws do not stand for the form, if they do not."""
     if not np.isfinite(posterior.xf).all():
         where = posterior.x[~np.isfinite(posterior.xf).all(axis=(0, 1))]
-        return f"some draws of {posterior.model} are not finite at x = {where[-1]:g}"
+        return f"some draws of {name} are not finite at x = {where[-1]:g}"
     if not posterior.spline_error <= ROUGH:
         return (
-            f"{posterior.model} is too rough for the stored nodes: x·f between them is off by up to"
+            f"{name} is too rough for the stored nodes: x·f between them is off by up to"
             f" {posterior.spline_error:.2g} standard deviations"
         )
     return ""
 
 
-def on_the_draws(posteriors: Sequence[Posterior], is_average: bool) -> None:
+def on_the_draws(posteriors: Mapping[str, Posterior]) -> None:
     """What holds for every quantity."""
-    if is_average and posteriors[0].missing:
-        warn(f"the average is incomplete: it lacks {', '.join(posteriors[0].missing)}")
-    for fault in filter(None, map(fault_of, posteriors)):
-        warn(fault)
+    for name, posterior in posteriors.items():
+        if fault := fault_of(name, posterior):
+            warn(fault)
+
+
+def on_missing(models: Sequence[str]) -> None:
+    """Those that should be in the average, but are not ranked."""
+    if models:
+        warn(f"the average is incomplete: it lacks {', '.join(models)}")
 
 
 def on_x(what: str, x: np.ndarray, posterior: Posterior) -> None:

@@ -7,70 +7,49 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..config import Config, TheoryConfig
-from ..ranking.ladder import Ladder
+from ..config import TheoryConfig
 from ..records import ArrayRecord
 from ..theory.coupling import ALPHA_S
 from ..theory.ensemble import at_own_couplings, coupling_shares
 from ..theory.spline import Spline, spline_through
-from .draws import Draws
 
 # From x·f [draw, flavour, node] at q0 to values [draw, point].
 Function = Callable[[np.ndarray], np.ndarray]
 # Anything that can be computed from the PDFs, once the theory is known.
 Quantity = Callable[[TheoryConfig], Function]
 
-NARROWEST_BAND = 1e-3  # of the largest flavour: a narrower one need not be resolved
-
-
-def _spline_error(draws: Draws) -> float:
-    """The spline's largest error at the bands' x, where the form itself is known, in σ."""
-    exact = draws.curves[:, 0]
-    splined = draws.at_nodes @ spline_through(tuple(draws.nodes)).weights(draws.x).T
-    error = np.sqrt(np.mean((splined - exact) ** 2, axis=0))
-    largest = np.abs(exact.mean(axis=0)).max(axis=0)
-    sigma = np.maximum(exact.std(axis=0), NARROWEST_BAND * largest)
-    return float((error / sigma.clip(1e-300)).max())
-
 
 @dataclass(frozen=True)
 class Posterior(ArrayRecord):
-    """The draws are those behind the model's rows of bands.csv."""
+    """Equally weighted draws of one ranked model. Its name and weight are the ladder's to give."""
 
-    model: str
-    weight: float  # its share of the average
-    missing: list[str]  # the models that the average lacks
     x: np.ndarray  # [node]
-    xf: np.ndarray  # [draw, flavour, node] at q0
-    spline_error: float
-    theory_parameters: list[str]
-    theory_values: np.ndarray  # [draw, parameter]
+    xf: np.ndarray  # [draw, flavour, node] at q0, from which any other quantity follows
+    spline_error: float  # of x·f between the nodes, in σ
     predictions: np.ndarray  # [draw, point] for the fitted data, with any corrections
-    datasets: dict[str, int]  # how many of those points each dataset has
-    x_range: list[float]  # the reach of the data
+    theory_parameters: list[str]
+    theory_values: np.ndarray  # [draw, parameter], free or fixed
+
+    # What it was fitted with.
     theory: dict[str, Any]  # as in the config
     cuts: dict[str, float]
+    dataset_sizes: list[int]
+    x_range: list[float]  # the reach of the data
 
-    @classmethod
-    def of(cls, model: str, draws: Draws, ladder: Ladder, config: Config) -> Self:
-        """This alone decides which theory a model's draws are evolved with."""
-        labels = [dataset.label for dataset in config.datasets]
-        (own,) = (each.theory for each in config.models if each.name == model)
-        return cls(
-            model=model,
-            weight=ladder.weights[model],
-            missing=ladder.missing,
-            x=draws.nodes,
-            xf=draws.at_nodes,
-            spline_error=_spline_error(draws),
-            theory_parameters=draws.theory_parameters,
-            theory_values=draws.theory_values,
-            predictions=draws.predictions,
-            datasets=dict(zip(labels, draws.dataset_sizes, strict=True)),
-            x_range=draws.x_range,
-            theory=config.under(own).theory.model_dump(mode="json"),
-            cuts=config.cuts.model_dump(),
-        )
+    # For the tables, from the form itself and so without the spline's error.
+    band_x: np.ndarray
+    band_q: np.ndarray  # q0 first
+    band_xf: np.ndarray  # [draw, Q, flavour, x]
+    prior_xf: np.ndarray  # [draw, flavour, x] at q0, before the data
+    momentum: np.ndarray  # [draw, flavour] at q0
+    parameters: list[str]
+    quantiles: np.ndarray  # [level, parameter]
+    histograms: np.ndarray  # [parameter, bin of the prior's quantiles]
+    interpolation_error: float  # of a sampled αs, or else zero
+
+    def has_charm(self, scale: int) -> bool:
+        """At the scale band_q[scale]."""
+        return bool(self.band_xf[:, scale, -1].any())
 
     @property
     def theory_config(self) -> TheoryConfig:
@@ -83,7 +62,7 @@ class Posterior(ArrayRecord):
         return spline_through(tuple(self.x))
 
     def first(self, count: int) -> Self:
-        """With at most so many draws."""
+        """With at most so many draws, as far as `Pdf` reads them."""
         return replace(
             self,
             xf=self.xf[:count],
@@ -130,7 +109,6 @@ class Posterior(ArrayRecord):
         function = quantity(self._theory_at(median(self._shares)))
         return np.asarray(function(self.xf.mean(axis=0)[None] * at)[0])
 
-    def fitted(self, dataset: str) -> np.ndarray:
-        """[draw, point] for one of the fitted datasets."""
-        owners = np.repeat(list(self.datasets), list(self.datasets.values()))
-        return self.predictions[:, owners == dataset]
+    def fitted(self, dataset: int) -> np.ndarray:
+        """[draw, point] for one of the fitted datasets, by its place in the config."""
+        return np.split(self.predictions, np.cumsum(self.dataset_sizes), axis=1)[dataset]

@@ -5,17 +5,7 @@ from pathlib import Path
 RESULTS = Path("results")
 MANIFEST = RESULTS / "manifest.json"
 ARCHIVE = RESULTS / "archive.tar.gz"
-# The first four are always written; the others when they have rows.
-TABLES = (
-    *("ladder", "certificates", "bands", "audit"),
-    *("pairs", "directions", "shrinkage", "inclusion", "reductions", "parameters"),
-    *("derived", "prior_bands", "comparison", "predictions", "datasets"),
-    *("foreign_truths", "foreign_truths_each"),
-    *("theories", "theory_parameters"),
-    "hessian_loss",
-)
 STUDY_FILES = {
-    "out_of_family": ("out_of_family.csv",),
     "refit": ("refits.csv", "refits_ladder.csv", "refits.yaml"),
     "tension": ("tension.csv",),
     "methods": ("methods.csv", "methods_bands.csv", "methods.pdf", "methods.png"),
@@ -48,22 +38,20 @@ L1_FITS = MODEL + "/l1-{truth}-{first}-{last}"
 COVERAGE = MODEL + "/coverage-{certificate}.json"
 L1_CONFIRMATION = MODEL + "/confirmation-{certificate}"
 CERTIFICATE = MODEL + "/certificate-{certificate}.json"
-MODES = MODEL + "/modes.h5"
-REAL_RUN = MODEL + "/real-{run}.h5"
+MODES = MODEL + "/modes-{fit}.h5"
+REAL_RUN = MODEL + "/real-{run}-{fit}.h5"
 HEALTH = MODEL + "/health-{health}.json"
-POSTERIOR = MODEL + "/posterior-{health}.h5"
+MERGED_FIT = MODEL + "/fit-{health}.h5"
 FURTHER_RUNS = MODEL + "/runs-{health}"
 EXPLANATION = MODEL + "/explanation-{analysis}.json"
-DRAWS = MODEL + "/draws-{analysis}.h5"
+POSTERIOR = MODEL + "/posterior-{analysis}.h5"
 REPLICAS = MODEL + "/replicas-{replicas}.h5"
 FOREIGN_FITS = MODEL + "/foreign-{truths}"
-STANDARD_FITS = MODEL + "/methods-{methods}.json"
+STANDARD_FITS = MODEL + "/methods-{methods}"
 
 # All models together.
-LADDER = STORE + "/ladder/{summary}.json"
-AVERAGE = STORE + "/average/{summary}.json"
-AUDIT = STORE + "/audit/{summary}.json"
-FOREIGN_COVERAGE = STORE + "/foreign/{foreign}.json"
+LADDER = STORE + "/ladder/{ladder}.json"
+TABLES = STORE + "/tables/{tables}"  # a results folder, without the fits and the exports
 REPORT = STORE + "/report/{report}"
 TRUTHS = STORE + "/truths/{truths}.h5"
 PROMOTIONS = STORE + "/promotions/{promotions}.json"

@@ -10,6 +10,9 @@ import pandas as pd
 
 from .. import __version__
 from ..files import file_digest, write_json
+from ..results.messages.message import MESSAGES
+from ..results.reader import MANIFEST
+from ..results.tables import TABLES
 from .inspection import read_receipts
 from .layout import bundle
 from .store import Store
@@ -23,15 +26,27 @@ def _commit() -> str | None:
     return done.stdout.strip() or None
 
 
-def write_manifest(path: Path, store: Store, tables: Iterable[Path], n_data: int) -> None:
-    """`verify` reruns from it, `status` explains changes by it, and `clean` keeps its keys."""
+def _digests(folder: Path, paths: Iterable[Path]) -> dict[str, str]:
+    return {str(path.relative_to(folder)): file_digest(path) for path in sorted(paths)}
+
+
+def write_manifest(folder: Path, store: Store, n_data: int) -> None:
+    """Of the results in this folder.
+
+    `Results` holds its files against it, `verify` reruns from it, `status` explains changes by it,
+    and `clean` keeps its keys.
+    """
     plan = store.plan
+    tables = {path for path in folder.glob("*.csv") if path.stem in TABLES}
+    readable = {path for pattern in ("*.csv", "*/*.h5", MESSAGES) for path in folder.glob(pattern)}
     manifest = {
         "config": plan.config.model_dump(mode="json"),
         "inputs": plan.inputs.files,
         "versions": {"partonladder": __version__, **plan.versions},
         "commit": _commit(),
-        "tables": {table.name: file_digest(table) for table in sorted(tables)},
+        "tables": _digests(folder, tables),
+        "files": _digests(folder, readable - tables),
+        "key": plan.keys["tables"],
         "n_data": n_data,
         "models": {
             m.name: {"key": m.key, "seed": m.seed, "certificate": m.certificate, "recipe": m.recipe}
@@ -39,7 +54,7 @@ def write_manifest(path: Path, store: Store, tables: Iterable[Path], n_data: int
         },
         "keys": sorted(store.keys()),
     }
-    write_json(path, manifest)
+    write_json(folder / MANIFEST, manifest)
 
 
 def timings(store: Store, outputs: Iterable[str]) -> pd.DataFrame:

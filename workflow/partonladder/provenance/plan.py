@@ -44,6 +44,7 @@ class ModelPlan:
     seed: str  # what its random streams derive from
     key: str  # the recipe's digest. The keys below add the settings of later steps.
     certificate: str
+    fit: str
     health: str
     analysis: str
     replicas: str
@@ -66,7 +67,7 @@ class ModelPlan:
     @property
     def keys(self) -> dict[str, str]:
         """By their wildcards' names."""
-        names = ("key", "certificate", "health", "analysis", "replicas")
+        names = ("key", "certificate", "fit", "health", "analysis", "replicas")
         return {name: getattr(self, name) for name in names} | self.theory.keys
 
 
@@ -116,29 +117,26 @@ class Plan:
         config = self.config
         studies = config.studies
         shown = {"name", "weight", "family", "searched"}
-        summary = [
+        ladder = [
             [(m.certificate, m.analysis, m.config.model_dump(include=shown)) for m in self.models],
-            [m.config.theory_label for m in self.models],
             config.families,
+        ]
+        self.keys["ladder"] = digest(ladder)
+        self.keys["truths"] = digest(self._planted())
+        tables = [
+            [ladder, self.keys["truths"], self._code("coverage", "results")],
+            [m.config.theory_label for m in self.models],
             [dataset.label for dataset in config.datasets],
             [
                 (label, self.inputs.lhapdf(folder, "bands.compare", with_errors=True))
                 for label, folder in labelled(config.bands.compare).items()
             ],
-            self._code("coverage", "results"),
         ]
-        self.keys["summary"] = digest(summary)
-        self.keys["planted"] = digest(self._planted())
-        self.keys["foreign"] = digest([summary, self.keys["planted"]])
-        self.keys["report"] = digest([self.keys["foreign"], self._code("report")])
-        truth_set = self.inputs.lhapdf(studies.truth_lhapdf, "studies.truth_lhapdf")
-        # The set's truths are the same for any model, but its problem gives their noise.
-        source = [truth_set, self.keys["problem"]] if truth_set else self.studied.health
+        self.keys["tables"] = digest(tables)
+        self.keys["report"] = digest([tables, self._code("report")])
         studying = [config.seed, self._code("studies")]
-        planting = [source, studies.realisations, self._code("coverage")]
-        self.keys["truths"] = digest([planting, studying])
         self.keys["promotions"] = digest([self.studied.analysis, studies.refits, studying])
-        standard = [self.studied.certificate, self.studied.analysis, self.keys["planted"]]
+        standard = [self.studied.certificate, self.studied.analysis, self.keys["truths"]]
         self.keys["methods"] = digest([standard, studies.tolerances, studies.replicas, studying])
         for entry in studies.forecast:  # only published files depend on them
             self.inputs.dataset(entry)
@@ -227,7 +225,7 @@ class Plan:
             "seed": config.seed,
             "sampler": config.sampler.model_dump(exclude={"checkpoint_seconds"}),
             "closure": {"absurd": config.closure.absurd},
-            "numerical": self._code("inference", "closure", "fit"),
+            "numerical": self._code("inference", "closure"),
         }
         # Without the code's digest, so that a new release repeats the same pseudo-experiments.
         seed = digest(
@@ -238,8 +236,9 @@ class Plan:
         key = digest(recipe)
         battery = [config.closure.realisations, model.truth]
         # A certificate only admits a model to the real data, so no real fit's key holds it.
-        health = digest([key, config.health.model_dump()])
-        drawing = [health, self._code("posterior", "ranking")]
+        fit = digest([key, self._code("fit")])
+        health = digest([fit, config.health.model_dump()])
+        drawing = [health, theory.model_dump(mode="json"), self._code("posterior", "ranking")]
         return ModelPlan(
             config=model,
             form=form,
@@ -249,6 +248,7 @@ class Plan:
             seed=seed,
             key=key,
             certificate=digest([key, battery]),
+            fit=fit,
             health=health,
             analysis=digest([drawing, config.bands.model_dump(exclude={"compare"})]),
             replicas=digest([drawing, config.lhapdf.replicas, self._code("export")]),

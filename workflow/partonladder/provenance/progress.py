@@ -50,7 +50,7 @@ class Progress:
             return f"not yet fitted ({done} of {wanted} runs done)"
         health = Health.read(path)
         if not (fit := health.ranked_fit):
-            return "fit unhealthy: " + " ".join(health.outcome.complaints())
+            return "fit unhealthy: " + " ".join(health.outcome.failures())
         return f"fitted, ln Z = {fit.summary.log_z:.2f} ± {fit.summary.log_z_err:.2f}"
 
     def of(self, model: ModelPlan) -> str:
@@ -61,5 +61,5 @@ class Progress:
             return self._closure(model)
         certificate = Certificate.read(path)
         if not certificate.passed:
-            return "certificate FAILED: " + " ".join(certificate.complaints)
+            return "certificate FAILED: " + " ".join(certificate.failures)
         return f"certified; {self._real_fit(model)}"

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..results.tables import TABLES
 from . import layout
 from .owned import OwnedFiles
 
@@ -23,8 +24,8 @@ def refuse_losses(store: "Store", config_files: Iterable[str | Path]) -> None:
     """
     owned = OwnedFiles(store.results)
     owned.refuse_as_inputs([*store.plan.inputs.files, *config_files])
-    tables = [f"{table}.csv" for table in (*layout.TABLES, "timings")]
-    owned.refuse_to_overwrite([*tables, "report.html", layout.MANIFEST.name])
+    tables = [f"{table}.csv" for table in (*TABLES, "timings")]
+    owned.refuse_to_overwrite([*tables, "report.html", "messages.json", layout.MANIFEST.name])
 
 
 def publish(finished: Path, results: Path, receipt: Path) -> None:
@@ -53,17 +54,11 @@ def publish(finished: Path, results: Path, receipt: Path) -> None:
 
 def closing_words(store: "Store") -> str:
     """What a run prints at its end: the ladder, if the tables are this config's."""
-    from ..results.findings import Findings
+    from ..results.reader import Results
+    from ..results.terminal import in_words
 
     if not is_published(store):
         earlier = store.on_disk(layout.MANIFEST).exists()
         return f"The tables in {store.results}/ are from an earlier config." if earlier else ""
     where = f"Results are in {store.results}/. Start with {store.results / 'report.html'}.\n"
-    ladder, average, audit = map(store.file, (layout.LADDER, layout.AVERAGE, layout.AUDIT))
-    measured = store.plan.config.foreign_truths.realisations
-    foreign = [store.file(layout.FOREIGN_COVERAGE)] if measured else []
-    try:
-        findings = Findings.read(ladder, average, audit, foreign)
-    except OSError:  # a store may be thinned out after publishing
-        return where
-    return findings.in_words() + "\n" + where
+    return in_words(Results(store.results)) + "\n" + where

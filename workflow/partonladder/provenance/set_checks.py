@@ -25,14 +25,13 @@ def _x_of_predictions(config: Config, datasets: list[Dataset]) -> np.ndarray:
 
 def check_sets(config: Config) -> None:
     """Read each set where the run will read it."""
-    truths = [config.studies.truth_lhapdf]
-    truths += config.foreign_truths.lhapdf if config.foreign_truths.realisations else []
-    if not (config.t0.lhapdf or any(truths) or config.bands.compare):
+    truths = config.foreign_truths.lhapdf if config.foreign_truths.realisations else []
+    if not (config.t0.lhapdf or truths or config.bands.compare):
         return
     settings = Settings.of(config.theory)
     datasets = load_datasets(config)
     probed = np.concatenate([dataset.probed_x for dataset in datasets])
-    if config.t0.lhapdf or any(truths):
+    if config.t0.lhapdf or truths:
         nodes = _x_of_predictions(config, datasets)
         for folder in filter(None, [config.t0.lhapdf, *truths]):
             x = np.r_[nodes, probed] if folder in truths else nodes

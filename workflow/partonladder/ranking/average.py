@@ -54,13 +54,3 @@ def with_average(
     if not any(weights.values()):
         return alone
     return alone | {AVERAGE: mixture(draws, weights)}
-
-
-def apportion(weights: np.ndarray, total: int) -> np.ndarray:
-    """Whole numbers in proportion to the weights, by largest remainder."""
-    exact = weights / weights.sum() * total
-    counts = np.floor(exact).astype(int)
-    left_over = total - counts.sum()
-    by_remainder = np.argsort(counts - exact, kind="stable")
-    counts[by_remainder[:left_over]] += 1
-    return np.asarray(counts)

@@ -51,8 +51,8 @@ class Entry:
         return [*closure, self.health.outcome] if self.certified and self.health else closure
 
     @property
-    def complaints(self) -> list[str]:
+    def failures(self) -> list[str]:
         """Why it is not ranked."""
         if self.crash:
             return [f"it crashed with {self.crash}"]
-        return [line for test in self.tests for line in test.complaints()]
+        return [line for test in self.tests for line in test.failures()]

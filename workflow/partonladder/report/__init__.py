@@ -1,1 +1,1 @@
-"""The report: `page` fills the templates with what `sections` draws from a run's `contents`."""
+"""The report: `page` fills the templates with what `sections` draws from a run's `results`."""

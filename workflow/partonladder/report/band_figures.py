@@ -7,9 +7,10 @@ from matplotlib.colors import BoundaryNorm
 
 from ..errors import InputError
 from ..ranking.average import AVERAGE
+from ..results.reader import Results
 from . import style
-from .finished import Finished, known_model, rows_of, x_range
 from .pdf_figures import IN_PAIRS, at_scale
+from .selection import known_model
 from .style import FLAVOUR_LABELS, colour_of, short, styled
 
 ROW_HEIGHT = 0.14  # inches
@@ -29,14 +30,14 @@ def _draw_coverage(ax: Axes, rows: pd.DataFrame, level: int, colours: list[str])
 
 
 @styled
-def foreign_coverage(results: Finished) -> list[Axes]:
+def foreign_coverage(results: Results) -> list[Axes]:
     """How often the 68% and 95% bands held a foreign truth: by model, and by flavour."""
-    overall = rows_of(results, "foreign_truths", flavour="all")
+    overall = results.rows("foreign_truths", flavour="all")
     if overall.empty:
         raise InputError("this run planted no foreign truths")
     overall = overall.iloc[np.argsort(overall.model != AVERAGE, kind="stable")]
     first = overall.model.iloc[0]
-    flavours = rows_of(results, "foreign_truths", model=first).query("flavour != 'all'")
+    flavours = results.rows("foreign_truths", model=first).query("flavour != 'all'")
     names, row_height = style.row_labels(overall.model)
     parts = [
         (overall, names),
@@ -60,7 +61,7 @@ def foreign_coverage(results: Finished) -> list[Axes]:
     return figure.axes
 
 
-def _share_map(results: Finished, average: pd.DataFrame, label: str, ax: Axes | None) -> Axes:
+def _share_map(results: Results, average: pd.DataFrame, label: str, ax: Axes | None) -> Axes:
     """The column `share`, by flavour and x."""
     shares = average.pivot(index="flavour", columns="x", values="share")
     shares = shares.loc[[name for name in reversed(IN_PAIRS) if name in shares.index]]
@@ -73,7 +74,7 @@ def _share_map(results: Finished, average: pd.DataFrame, label: str, ax: Axes | 
     mesh.set_edgecolor("face")  # or PDF viewers show seams
     mesh.set_linewidth(0.2)
     style.log_x(ax, x[0], 1, most=7)
-    for end in x_range(results):
+    for end in results.x_range:
         ax.axvline(end, color="black", lw=0.7, ls="--")
     ax.set_yticks(range(len(shares)), [FLAVOUR_LABELS.get(name, name) for name in shares.index])
     ax.set_xlabel("x")
@@ -85,22 +86,22 @@ def _share_map(results: Finished, average: pd.DataFrame, label: str, ax: Axes | 
     return ax
 
 
-def _average(results: Finished, q: float | None) -> pd.DataFrame:
+def _average(results: Results, q: float | None) -> pd.DataFrame:
     bands = at_scale(results, q)
     return bands[bands.model == known_model(results, AVERAGE)]
 
 
 @styled
-def prior_share(results: Finished, ax: Axes | None = None) -> Axes:
+def prior_share(results: Results, ax: Axes | None = None) -> Axes:
     """The width of the average's band over the width that its priors give alone."""
     average = _average(results, None)
-    if "prior_share" not in average:
-        raise InputError("these results are from a release that did not record the prior's share")
+    if average.prior_share.isna().all():
+        raise InputError("these results do not hold the prior's share")
     return _share_map(results, average.assign(share=average.prior_share), "band / prior's band", ax)
 
 
 @styled
-def between_share(results: Finished, q: float | None = None, ax: Axes | None = None) -> Axes:
+def between_share(results: Results, q: float | None = None, ax: Axes | None = None) -> Axes:
     """How much of the average's variance comes from the choice of model."""
     average = _average(results, q)
     share = average.var_between / (average.var_between + average.var_within)

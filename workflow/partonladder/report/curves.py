@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ..ranking.average import AVERAGE
-from .finished import Finished
+from ..results.reader import Results
 from .style import colour_of
 
 LINES = ["median", "lo68", "hi68"]
@@ -66,7 +66,7 @@ class Curves:
         return self._each(ratio)
 
 
-def colours(results: Finished, curves: Curves) -> dict[str, str]:
+def colours(results: Results, curves: Curves) -> dict[str, str]:
     """Of its models."""
     return {model: colour_of(results, model) for model in curves.models}
 

@@ -11,10 +11,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from ..errors import InputError, unknown
+from ..results.observables import depends_on_beam, experiment, quantity
+from ..results.reader import Results
 from . import style
 from .bins import HEADINGS, Bin, Heights, binned
-from .finished import Finished, known_model, rows_of
-from .observables import depends_on_beam, experiment, quantity
+from .selection import known_model
 from .stacking import round_up, spread, stacked
 from .style import PALETTE, SMALL_TYPE, short, styled
 
@@ -29,18 +30,15 @@ MOST_NAMED = 8  # with more datasets, the kinematic plane names their experiment
 MOST_IN_LEGEND = 18
 
 
-def _points(results: Finished, model: str | None) -> pd.DataFrame:
+def _points(results: Results, model: str | None) -> pd.DataFrame:
     """Every point, with that model's prediction."""
-    points = rows_of(results, "predictions", model=known_model(results, model))
-    # The first release's tables lack these two.
-    return points.assign(y=points.get("y", np.nan), rapidity=points.get("rapidity", np.nan))
+    return results.rows("predictions", model=known_model(results, model))
 
 
-def _observables(results: Finished) -> dict[str, str]:
+def _observables(results: Results) -> dict[str, str]:
     """By dataset, in the config's order."""
     datasets = results.table("datasets")
-    datasets = datasets.assign(observable=datasets.get("observable", "")).fillna("")
-    return dict(zip(datasets.dataset, datasets.observable, strict=True))
+    return dict(zip(datasets.dataset, datasets.observable.fillna(""), strict=True))
 
 
 def _draw_line(ax: Axes, bins: Sequence[Bin], name: str, colour: str, by_beam: bool) -> None:
@@ -158,7 +156,7 @@ def _from_the_bottom(bins: list[Bin], is_hadronic: bool) -> list[Bin]:
     return bins if size(bins[0]) <= size(bins[-1]) else bins[::-1]
 
 
-def count_bins(results: Finished) -> dict[str, int]:
+def count_bins(results: Results) -> dict[str, int]:
     """How many bins `data` finds in each dataset."""
     datasets = _points(results, None).groupby("dataset", sort=False)
     return {str(name): len(binned(points).bins) for name, points in datasets}
@@ -166,7 +164,7 @@ def count_bins(results: Finished) -> dict[str, int]:
 
 @styled
 def data(
-    results: Finished, dataset: str, model: str | None = None, bins: slice = slice(None)
+    results: Results, dataset: str, model: str | None = None, bins: slice = slice(None)
 ) -> tuple[Axes, Axes]:
     """A dataset with its prediction, and beneath that the data over the theory.
 
@@ -209,7 +207,7 @@ def data(
 
 @styled
 def totals(
-    results: Finished, datasets: Sequence[str], model: str | None = None, ax: Axes | None = None
+    results: Results, datasets: Sequence[str], model: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """Data over theory with a row for each point, for datasets such as total cross sections."""
     known = _observables(results)
@@ -257,7 +255,7 @@ def _groups(observables: dict[str, str]) -> dict[str, str]:
 
 
 @styled
-def kinematics(results: Finished, ax: Axes | None = None) -> Axes:
+def kinematics(results: Results, ax: Axes | None = None) -> Axes:
     """Every fitted point in the plane of x and Q². One of a hadron collision has two x."""
     points = _points(results, None)
     larger = points.assign(x=points.x * np.exp(2 * points.rapidity.abs()))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..files import slug
+from ..results.reader import Results
 from . import data_figures
-from .contents import Contents
 from .exhibits import Exhibits, Png
-from .finished import known_model, models_drawn
+from .selection import known_model, models_drawn
 from .terms import Term
 
 MOST_BINS = 17  # in one figure, which then fills a journal's page
@@ -31,9 +31,9 @@ class Data:
 
 
 def _chi2_table(
-    contents: Contents, exhibits: Exhibits, models: list[str], latex: str | None
+    results: Results, exhibits: Exhibits, models: list[str], latex: str | None
 ) -> pd.DataFrame:
-    rows = contents.tables["datasets"]
+    rows = results.table("datasets")
     rows = rows.assign(chi2_per_point=(rows.chi2 / rows.n_data).map("{:.2f}".format))
     sizes = rows.drop_duplicates("dataset").set_index("dataset").n_data
     chi2 = rows.pivot(index="dataset", columns="model", values="chi2_per_point")
@@ -43,39 +43,39 @@ def _chi2_table(
     return exhibits.table(table.set_axis(list(headings), axis=1), latex, headings)
 
 
-def _figures(contents: Contents, exhibits: Exhibits, dataset: str, bins: int) -> list[Png]:
+def _figures(results: Results, exhibits: Exhibits, dataset: str, bins: int) -> list[Png]:
     """As few as will hold its bins."""
     size = math.ceil(bins / math.ceil(bins / MOST_BINS))
     pngs = []
     for part, first in enumerate(range(0, bins, size), start=1):
         # A slug has no dot, so this is no other dataset's name.
         name = f"data_{slug(dataset)}" + (f".{part}" if part > 1 else "")
-        drawn = data_figures.data(contents, dataset, bins=slice(first, first + size))
+        drawn = data_figures.data(results, dataset, bins=slice(first, first + size))
         pngs.append(exhibits.figure(name, drawn))
     return pngs
 
 
-def data_section(contents: Contents, exhibits: Exhibits) -> Data:
+def data_section(results: Results, exhibits: Exhibits) -> Data:
     """At least one model must be ranked."""
-    model = known_model(contents, None)
-    leading = list(dict.fromkeys([*models_drawn(contents, None), contents.ranked.model.iloc[0]]))
-    everything = list(dict.fromkeys([model, *contents.ranked.model]))
-    all_chi2 = _chi2_table(contents, exhibits, everything, latex="datasets")
-    small = list(contents.rows("datasets", model=model).query("n_data < @FEWEST_POINTS").dataset)
+    model = known_model(results, None)
+    leading = list(dict.fromkeys([*models_drawn(results, None), results.ranked.model.iloc[0]]))
+    everything = list(dict.fromkeys([model, *results.ranked.model]))
+    all_chi2 = _chi2_table(results, exhibits, everything, latex="datasets")
+    small = list(results.rows("datasets", model=model).query("n_data < @FEWEST_POINTS").dataset)
     batches = [small[first : first + MOST_TOTALS] for first in range(0, len(small), MOST_TOTALS)]
     return Data(
         model=model,
-        has_hadronic=bool(contents.tables["predictions"].rapidity.notna().any()),
-        kinematics=exhibits.figure("kinematics", data_figures.kinematics(contents)),
-        chi2=_chi2_table(contents, exhibits, leading, latex=None),
+        has_hadronic=bool(results.table("predictions").rapidity.notna().any()),
+        kinematics=exhibits.figure("kinematics", data_figures.kinematics(results)),
+        chi2=_chi2_table(results, exhibits, leading, latex=None),
         all_chi2=all_chi2 if len(everything) > len(leading) else None,
         figures={
-            dataset: _figures(contents, exhibits, dataset, bins)
-            for dataset, bins in data_figures.count_bins(contents).items()
+            dataset: _figures(results, exhibits, dataset, bins)
+            for dataset, bins in data_figures.count_bins(results).items()
             if dataset not in small
         },
         totals=[
-            exhibits.figure(f"totals_{number}", data_figures.totals(contents, batch))
+            exhibits.figure(f"totals_{number}", data_figures.totals(results, batch))
             for number, batch in enumerate(batches, start=1)
         ],
     )

@@ -15,10 +15,11 @@ from ..names import choose
 from ..posterior.evolved import Q_MAX
 from ..posterior.pdf import LHC, Pdf
 from ..posterior.pdf_warnings import PdfWarning
+from ..results.reader import Results
 from . import curves, style
 from .curves import LINES, Curves
-from .finished import Finished, models_drawn, x_range
 from .pdf_figures import at_scale, other_sets
+from .selection import models_drawn
 from .style import Scale, short, styled
 
 
@@ -45,7 +46,7 @@ MASSES = 15
 
 
 def _bands(
-    results: Finished, models: Sequence[str], x: np.ndarray, quantity: Callable[[Pdf], np.ndarray]
+    results: Results, models: Sequence[str], x: np.ndarray, quantity: Callable[[Pdf], np.ndarray]
 ) -> dict[str, pd.DataFrame]:
     """Of a quantity [draw, x], for each model."""
     with warnings.catch_warnings(), np.errstate(all="ignore"):
@@ -55,7 +56,7 @@ def _bands(
     return {model: pd.DataFrame({"x": x, **bands(values)}) for model, values in draws.items()}
 
 
-def _ratio_of_sets(results: Finished, ratio: Ratio, q: float) -> dict[str, pd.DataFrame]:
+def _ratio_of_sets(results: Results, ratio: Ratio, q: float) -> dict[str, pd.DataFrame]:
     """Their centres alone, since the table does not say how two flavours are correlated."""
     found = {}
     for name, rows in other_sets(results, q).groupby("set"):
@@ -77,7 +78,7 @@ def _before_it_diverges(found: Curves, measured: tuple[float, float]) -> Curves:
 
 @styled
 def flavour_ratio(
-    results: Finished,
+    results: Results,
     name: str,
     q: float | None = None,
     xscale: Scale = "log",
@@ -95,12 +96,12 @@ def flavour_ratio(
         return pdf.xf(" + ".join(ratio.above), x, q) / pdf.xf(" + ".join(ratio.below), x, q)
 
     found = Curves(_bands(results, models, x, quantity), _ratio_of_sets(results, ratio, q))
-    found = _before_it_diverges(found, x_range(results))
+    found = _before_it_diverges(found, results.x_range)
     if len(found.first) < 2:
         raise InputError(f"{models[0]} has no finite {name} where there are data")
     ax = style.own_or_new(ax)
     lowest = found.first.x.min() if xscale == "log" else 0
-    style.x_axis(ax, lowest, xscale, x_range(results), most=7)
+    style.x_axis(ax, lowest, xscale, results.x_range, most=7)
     if (last := found.first.x.max()) < x[-1]:
         ax.set_xlim(right=last)
         if xscale == "linear":
@@ -114,7 +115,7 @@ def flavour_ratio(
 
 @styled
 def momentum(
-    results: Finished,
+    results: Results,
     q: float | None = None,
     models: Sequence[str] | None = None,
     ax: Axes | None = None,
@@ -154,7 +155,7 @@ def momentum(
 
 @styled
 def luminosities(
-    results: Finished,
+    results: Results,
     sqrt_s: float = LHC,
     ratio: bool = True,
     models: Sequence[str] | None = None,
@@ -170,7 +171,7 @@ def luminosities(
     if not HIGHEST_MASS_SHARE * sqrt_s > lowest:
         raise InputError(f"sqrt_s is in GeV, and must be above {lowest / HIGHEST_MASS_SHARE:g}")
     masses = np.geomspace(lowest, min(HIGHEST_MASS_SHARE * sqrt_s, Q_MAX), MASSES)
-    low, high = x_range(results)
+    low, high = results.x_range
     figure, axes = style.panels(len(channels), 2, height=1.4, width=style.COLUMN)
     for channel, ax in zip(channels, axes, strict=True):
 

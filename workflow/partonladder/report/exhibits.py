@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ..files import write_text
-from ..results.text import as_latex
+from ..results.formats import as_latex
 from .style import COLUMN
 from .terms import Columns, Term
 

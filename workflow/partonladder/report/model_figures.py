@@ -10,24 +10,24 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ..closure.calibration import Calibration
 from ..errors import InputError
+from ..results.reader import Results
 from . import style
-from .finished import Finished, known_model, ranked_models, rows_of
 from .gaps import gap_axis
+from .selection import known_model, ranked_models
 from .style import FLAVOUR_LABELS, add_axes, colour_of, legend, shade_one_sigma, short, styled
 
 ROW_HEIGHT = 0.125  # inches
 
 
 @styled
-def ladder(results: Finished) -> tuple[Axes, Axes]:
+def ladder(results: Results) -> tuple[Axes, Axes]:
     """Each gap in ln Z with its split into fit and Occam terms, and against parameter count."""
     ranked = ranked_models(results)
     gap = ranked.delta_log_z.to_numpy(float)
     error = ranked.log_z_err.to_numpy(float)
-    # The highest ln L is -χ²/2, but for a fitted error scale. ln G counts where covariances differ.
-    peaks = (ranked.get("log_l_max", -ranked.chi2_min / 2) + ranked.log_g).to_numpy(float)
+    # ln G counts where covariances differ.
+    peaks = (ranked.log_l_max + ranked.log_g).to_numpy(float)
     fit = peaks - peaks[0]
     occam = gap - fit
 
@@ -89,17 +89,20 @@ def _draw_ranks(ax: Axes, ranks: list[float], colour: str, dashes: str) -> Line2
 
 
 @styled
-def certificate(results: Finished, model: str, calibration: Calibration) -> list[Axes]:
+def certificate(results: Results, model: str) -> list[Axes]:
     """L1 pulls, the calibration curves and coverage by flavour."""
+    calibration = results.rows("calibration", model=model)
+    if calibration.empty:
+        raise InputError(f"these results hold no closure fits of {model}")
     colour = colour_of(results, model)
     figure = style.column_figure(2.7)
     grid = figure.add_gridspec(2, 2, height_ratios=[4, 3])
     pulls, ranks, coverage = (add_axes(figure, cell) for cell in (grid[0], grid[1], grid[1, :]))
-    _draw_pulls(pulls, calibration.pulls, colour)
-    _draw_coverage(coverage, rows_of(results, "certificates", model=model), colour)
+    _draw_pulls(pulls, list(calibration.pull), colour)
+    _draw_coverage(coverage, results.rows("certificates", model=model), colour)
     ranks.plot([0, 1], [0, 1], color="0.6", lw=0.6)
-    tarp_line = _draw_ranks(ranks, calibration.tarp, colour, "-")
-    log_l_line = _draw_ranks(ranks, calibration.ranks, colour, ":")
+    tarp_line = _draw_ranks(ranks, list(calibration.tarp), colour, "-")
+    log_l_line = _draw_ranks(ranks, list(calibration["rank"]), colour, ":")
     ranks.set(xlabel="credibility", ylabel="truths within it", xticks=[0, 0.5, 1])
     ranks.set_yticks([0, 0.5, 1])
     legend(figure, [(tarp_line, "in the parameters"), (log_l_line, "in the likelihood")])
@@ -131,9 +134,9 @@ def _outline(histogram: str, line: int) -> np.ndarray:
 
 
 @styled
-def parameters(results: Finished, model: str) -> list[Axes]:
+def parameters(results: Results, model: str) -> list[Axes]:
     """Each parameter's posterior against its prior's quantile, where the prior is flat."""
-    rows = rows_of(results, "parameters", model=known_model(results, model))
+    rows = results.rows("parameters", model=known_model(results, model))
     if rows.empty:
         raise InputError("only a model has parameters, and not the average")
     colour = colour_of(results, model)
@@ -148,9 +151,9 @@ def parameters(results: Finished, model: str) -> list[Axes]:
 
 
 @styled
-def inclusion(results: Finished, model: str) -> list[Axes]:
+def inclusion(results: Results, model: str) -> list[Axes]:
     """The probability that the data need each candidate of the model reduction."""
-    rows = rows_of(results, "inclusion", model=known_model(results, model))
+    rows = results.rows("inclusion", model=known_model(results, model))
     if rows.empty:
         raise InputError(f"{model} has no parameters that model reduction could switch off")
     colour = colour_of(results, model)

@@ -1,22 +1,16 @@
 """The self-contained report, with each figure also as PDF and PNG and the main tables as LaTeX."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import matplotlib
 import pandas as pd
 
-from ..config import Config
-from ..data.dataset import Dataset
 from ..files import write_text
-from ..results.messages.citations import citations
-from ..results.messages.fitted import what_was_fitted
-from ..results.messages.verdict import answers
-from ..results.text import short_ladder
+from ..results.formats import short_ladder
+from ..results.messages.message import FITTED, TO_CITE, VERDICT, by_topic
+from ..results.reader import Results
 from . import sections, terms
-from .contents import Contents
 from .exhibits import Exhibits
 from .style import RC
 from .theory import questions
@@ -30,28 +24,42 @@ TEMPLATES = jinja2.Environment(
 )
 
 
-def write_report(
-    folder: Path,
-    contents: Contents,
-    provenance: Mapping[str, Any],
-    config: Config,
-    datasets: Sequence[Dataset],
-) -> None:
-    """Write report.html, figures/ and latex/ into the folder. `datasets` are after cuts."""
-    exhibits = Exhibits(folder, model_names=set(contents.ranked.model))
+def _provenance(results: Results) -> pd.DataFrame:
+    config = results.config
+    versions = dict(results.manifest["versions"])
+    own_cuts = [
+        f"{entry.label}: {config.cuts.of(entry)}"
+        for entry in config.datasets
+        if config.cuts.of(entry) != config.cuts
+    ]
+    items = {
+        "partonladder": versions.pop("partonladder"),
+        "key": results.manifest["key"],
+        "seed": config.seed,
+        "cuts": "; ".join([str(config.cuts), *own_cuts]),
+        "sampler": f"{config.sampler.kernel}, {config.sampler.live_points} live points",
+        "closure fits for each model": config.closure.realisations,
+        "libraries": ", ".join(f"{name} {number}" for name, number in versions.items()),
+    }
+    return pd.DataFrame(items.items(), columns=["item", "value"])
+
+
+def write_report(folder: Path, results: Results) -> None:
+    """Write report.html, figures/ and latex/ into the folder."""
+    exhibits = Exhibits(folder, model_names=set(results.weights))
     with matplotlib.rc_context(RC):
-        certificates = sections.certificates(contents, exhibits)
-        fits = None if contents.ranked.empty else sections.fits(contents, exhibits)
-        theory = questions(contents, exhibits)
-    has_luminosities = bool(fits and fits.quantities and fits.quantities.luminosities)
+        certificates = sections.certificates(results, exhibits)
+        fits = sections.fits(results, exhibits) if results.weights else None
+        theory = questions(results, exhibits)
     page = TEMPLATES.get_template("report.html").render(
-        fitted=what_was_fitted(config, datasets),
-        answers=answers(contents),
-        ladder=exhibits.table(short_ladder(contents.ladder), "ladder", terms.LADDER),
+        fitted=by_topic(results.messages, FITTED),
+        verdict=by_topic(results.messages, VERDICT),
+        terms_in=terms.used_in,
+        ladder=exhibits.table(short_ladder(results.table("ladder")), "ladder", terms.LADDER),
         certificates=certificates,
         fits=fits,
         theory=theory,
-        citations=citations(config, contents, has_luminosities),
-        provenance=exhibits.table(pd.DataFrame(provenance.items(), columns=["item", "value"])),
+        citations={heading: by_topic(results.messages, heading) for heading in TO_CITE},
+        provenance=exhibits.table(_provenance(results)),
     )
     write_text(folder / "report.html", page)

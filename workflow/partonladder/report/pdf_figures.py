@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..errors import InputError, unknown
+from ..results.reader import Results
 from . import curves, style
 from .curves import LINES, Curves
-from .finished import Finished, known_model, models_drawn, rows_of, x_range
+from .selection import known_model, models_drawn
 from .style import FLAVOUR_LABELS, PALETTE, Scale, short, styled
 
 LARGE_X = 0.1  # a linear axis starts here, or the rise at small x would flatten the rest
@@ -20,7 +21,7 @@ GLUON_SCALE = 10
 PANEL_HEIGHT = 1.05  # inches
 
 
-def at_scale(results: Finished, q: float | None) -> pd.DataFrame:
+def at_scale(results: Results, q: float | None) -> pd.DataFrame:
     """The rows of bands.csv at Q in GeV. None means the input scale."""
     known_model(results, None)
     bands = results.table("bands")
@@ -31,19 +32,19 @@ def at_scale(results: Finished, q: float | None) -> pd.DataFrame:
     return rows
 
 
-def other_sets(results: Finished, q: float) -> pd.DataFrame:
+def other_sets(results: Results, q: float) -> pd.DataFrame:
     """With the columns of a band, which are empty for a set without uncertainties."""
-    sets = rows_of(results, "comparison").rename(columns={"value": "median"})
+    sets = results.rows("comparison").rename(columns={"value": "median"})
     sets = sets.reindex(columns=["set", "flavour", "x", "q", *LINES])
     return sets[np.isclose(sets.q, q)]
 
 
 def _flavour_curves(
-    results: Finished, bands: pd.DataFrame, models: Sequence[str], xscale: Scale, ratio: bool
+    results: Results, bands: pd.DataFrame, models: Sequence[str], xscale: Scale, ratio: bool
 ) -> dict[str, Curves]:
     """For each flavour that has something to show."""
     sets = other_sets(results, bands.q.iloc[0])
-    low, high = x_range(results) if ratio else (0.0, 1.0)
+    low, high = results.x_range if ratio else (0.0, 1.0)
     low = max(low, LARGE_X) if xscale == "linear" else low
     found = {}
     for flavour, rows in bands[bands.model.isin(models)].groupby("flavour"):
@@ -66,10 +67,10 @@ def _chosen(flavours: Sequence[str], bands: pd.DataFrame, found: dict[str, Curve
     return list(flavours)
 
 
-def _lowest_x(results: Finished, bands: pd.DataFrame, xscale: Scale, ratio: bool) -> float:
+def _lowest_x(results: Results, bands: pd.DataFrame, xscale: Scale, ratio: bool) -> float:
     if xscale == "linear":
         return LARGE_X
-    return x_range(results)[0] if ratio else float(bands.x.min())
+    return results.x_range[0] if ratio else float(bands.x.min())
 
 
 def _label(name: str, bands: pd.DataFrame, unit: str | None = None) -> str:
@@ -100,7 +101,7 @@ def flavour_panels(
 
 @styled
 def pdf(
-    results: Finished,
+    results: Results,
     flavour: str,
     q: float | None = None,
     xscale: Scale = "log",
@@ -114,7 +115,7 @@ def pdf(
     found = _flavour_curves(results, bands, models, xscale, ratio)
     _chosen([flavour], bands, found)
     ax = style.own_or_new(ax)
-    style.x_axis(ax, _lowest_x(results, bands, xscale, ratio), xscale, x_range(results), most=7)
+    style.x_axis(ax, _lowest_x(results, bands, xscale, ratio), xscale, results.x_range, most=7)
     entries = curves.draw(ax, found[flavour], curves.colours(results, found[flavour]))
     name = FLAVOUR_LABELS.get(flavour, flavour)
     ax.set(xlabel="x", ylabel=_label(name, bands, models[0] if ratio else None))
@@ -124,7 +125,7 @@ def pdf(
 
 @styled
 def pdfs(
-    results: Finished,
+    results: Results,
     q: float | None = None,
     xscale: Scale = "log",
     ratio: bool = False,
@@ -140,7 +141,7 @@ def pdfs(
         raise InputError("every band includes zero where there are data, so none has a ratio")
     label = _label("f", bands, models[0] if ratio else None)
     low = _lowest_x(results, bands, xscale, ratio)
-    figure, axes = flavour_panels(flavours, low, xscale, x_range(results), label)
+    figure, axes = flavour_panels(flavours, low, xscale, results.x_range, label)
     colours = curves.colours(results, found[flavours[0]])
     for flavour, ax in axes.items():
         entries = curves.draw(ax, found[flavour], colours)
@@ -150,7 +151,7 @@ def pdfs(
 
 @styled
 def proton(
-    results: Finished,
+    results: Results,
     q: float | None = None,
     xscale: Scale = "log",
     model: str | None = None,
@@ -162,7 +163,7 @@ def proton(
     if xscale == "linear":
         bands = bands[bands.x >= 0.01]
     ax = style.own_or_new(ax)
-    style.x_axis(ax, bands.x.min(), xscale, x_range(results), most=7)
+    style.x_axis(ax, bands.x.min(), xscale, results.x_range, most=7)
     entries = []
     for flavour, colour in zip(IN_THE_PROTON, PALETTE, strict=False):
         band = bands[bands.flavour == flavour]
@@ -178,16 +179,16 @@ def proton(
 
 
 @styled
-def prior_and_posterior(results: Finished, model: str) -> dict[str, Axes]:
+def prior_and_posterior(results: Results, model: str) -> dict[str, Axes]:
     """One model's bands at the input scale, before and after the data."""
     bands = at_scale(results, None)
     after = bands[bands.model == known_model(results, model)]
-    before = rows_of(results, "prior_bands", model=model)
+    before = results.rows("prior_bands", model=model)
     if before.empty:
         raise InputError("only a model has prior bands, and not the average")
     flavours = ["uv", "dv", "ubar", "dbar", "s", "g"]
     label = _label("f", bands)
-    figure, axes = flavour_panels(flavours, bands.x.min(), "log", x_range(results), label)
+    figure, axes = flavour_panels(flavours, bands.x.min(), "log", results.x_range, label)
     colour = style.colour_of(results, model)
     for flavour, ax in axes.items():
         wide = before[before.flavour == flavour]

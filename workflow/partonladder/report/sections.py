@@ -7,17 +7,18 @@ import pandas as pd
 
 from ..errors import InputError
 from ..files import slug
+from ..posterior.pdf import X_OF_THE_LHC
 from ..posterior.pdf_warnings import silenced
 from ..ranking.average import AVERAGE
+from ..results.messages.message import FAILURES, Message, by_topic
+from ..results.reader import Results
 from . import band_figures, derived_figures, model_figures, pdf_figures, terms
-from .contents import Contents
 from .data_section import Data, data_section
 from .exhibits import Exhibits, Png
-from .finished import leading_models
+from .selection import leading_models
 from .style import Scale as AxisScale
 
 X_SCALES: dict[AxisScale, str] = {"log": "", "linear": "_linear"}  # with their files' endings
-X_OF_THE_LHC = 0.01  # of the gluons that make a Higgs boson at rest
 # Each with its file's stem, and the axis on which it is usually shown.
 FLAVOUR_RATIOS: dict[str, tuple[str, AxisScale]] = {
     "d/u": ("d_over_u", "linear"),
@@ -32,34 +33,34 @@ class Certificate:
 
     model: str
     status: str
-    complaints: list[str]
+    failures: list[Message]
     calibration: Png | None  # none if it failed before its closure fits
     gates: pd.DataFrame
 
 
-def certificates(contents: Contents, exhibits: Exhibits) -> list[Certificate]:
+def certificates(results: Results, exhibits: Exhibits) -> list[Certificate]:
     """In the ladder's order."""
     return [
         Certificate(
             model=row.model,
             status=row.status,
-            complaints=contents.complaints.get(row.model, []),
-            calibration=_calibration(contents, exhibits, row.model),
-            gates=_gates(contents, exhibits, row.model),
+            failures=by_topic(results.messages, FAILURES).get(row.model, []),
+            calibration=_calibration(results, exhibits, row.model),
+            gates=_gates(results, exhibits, row.model),
         )
-        for row in contents.ladder.itertuples()
+        for row in results.table("ladder").itertuples()
     ]
 
 
-def _calibration(contents: Contents, exhibits: Exhibits, model: str) -> Png | None:
-    if not contents.calibration[model].pulls:
+def _calibration(results: Results, exhibits: Exhibits, model: str) -> Png | None:
+    if results.rows("calibration", model=model).empty:
         return None
-    drawn = model_figures.certificate(contents, model, contents.calibration[model])
+    drawn = model_figures.certificate(results, model)
     return exhibits.figure(f"certificate_{slug(model)}", drawn)
 
 
-def _gates(contents: Contents, exhibits: Exhibits, model: str) -> pd.DataFrame:
-    gates = contents.rows("certificates", model=model)
+def _gates(results: Results, exhibits: Exhibits, model: str) -> pd.DataFrame:
+    gates = results.rows("certificates", model=model)
     if gates.empty:
         return gates
     had_second_stage = gates.first_value.notna().any()
@@ -76,10 +77,10 @@ class Ranking:
     second_opinion: pd.DataFrame
 
 
-def _ranking(contents: Contents, exhibits: Exhibits) -> Ranking:
-    ranked = contents.ranked
+def _ranking(results: Results, exhibits: Exhibits) -> Ranking:
+    ranked = results.ranked
     return Ranking(
-        gaps=exhibits.figure("ladder", model_figures.ladder(contents)),
+        gaps=exhibits.figure("ladder", model_figures.ladder(results)),
         health=exhibits.table(ranked, "health", terms.HEALTH),
         second_opinion=exhibits.table(ranked, "second_opinion", terms.SECOND_OPINION),
     )
@@ -96,20 +97,20 @@ class Scale:
     between_share: Png | None  # none if one model has all the weight
 
 
-def _scale(contents: Contents, exhibits: Exhibits, q: float) -> Scale:
+def _scale(results: Results, exhibits: Exhibits, q: float) -> Scale:
     proton = []
     bands = []
     for xscale, ending in X_SCALES.items():
-        drawn = pdf_figures.proton(contents, q, xscale)
+        drawn = pdf_figures.proton(results, q, xscale)
         proton.append(exhibits.figure(f"proton_q{q:g}{ending}", drawn))
-        by_flavour = pdf_figures.pdfs(contents, q, xscale)
+        by_flavour = pdf_figures.pdfs(results, q, xscale)
         bands.append(exhibits.figure(f"bands_q{q:g}{ending}", by_flavour))
     ratios = None
     with suppress(InputError):
-        ratios = exhibits.figure(f"ratios_q{q:g}", pdf_figures.pdfs(contents, q, ratio=True))
+        ratios = exhibits.figure(f"ratios_q{q:g}", pdf_figures.pdfs(results, q, ratio=True))
     between = None
-    if len(leading_models(contents)) > 1:
-        between = exhibits.figure(f"between_q{q:g}", band_figures.between_share(contents, q))
+    if len(leading_models(results)) > 1:
+        between = exhibits.figure(f"between_q{q:g}", band_figures.between_share(results, q))
     return Scale(q, proton, bands, ratios, between)
 
 
@@ -122,20 +123,20 @@ class Quantities:
     luminosities: Png | None  # none if they would be mostly extrapolation
 
 
-def _quantities(contents: Contents, exhibits: Exhibits) -> Quantities | None:
-    if not contents.posteriors:
+def _quantities(results: Results, exhibits: Exhibits) -> Quantities | None:
+    if not any(results.weights.values()):
         return None
     with silenced():
         ratios = {}
         for name, (stem, xscale) in FLAVOUR_RATIOS.items():
             with suppress(InputError):  # a user's form may lack a flavour
-                drawn = derived_figures.flavour_ratio(contents, name, xscale=xscale)
+                drawn = derived_figures.flavour_ratio(results, name, xscale=xscale)
                 ratios[name] = exhibits.figure(stem, drawn)
         # Integrals over x take seconds for each model, so these two show the average alone.
-        momentum = exhibits.figure("momentum", derived_figures.momentum(contents, models=[AVERAGE]))
+        momentum = exhibits.figure("momentum", derived_figures.momentum(results, models=[AVERAGE]))
         luminosities = None
-        if contents.x_range[0] <= X_OF_THE_LHC:
-            drawn_by_channel = derived_figures.luminosities(contents, models=[AVERAGE])
+        if results.x_range[0] <= X_OF_THE_LHC:
+            drawn_by_channel = derived_figures.luminosities(results, models=[AVERAGE])
             luminosities = exhibits.figure("luminosities", drawn_by_channel)
     return Quantities(ratios, momentum, luminosities)
 
@@ -149,22 +150,22 @@ class Band:
     prior_share: Png | None = None
 
 
-def _band(contents: Contents, exhibits: Exhibits) -> Band:
-    if not contents.has_average:
+def _band(results: Results, exhibits: Exhibits) -> Band:
+    if not any(results.weights.values()):
         return Band()
-    prior_share = exhibits.figure("prior_share", band_figures.prior_share(contents))
-    by_truth = contents.rows("foreign_truths_each", model=AVERAGE, flavour="all")
+    prior_share = exhibits.figure("prior_share", band_figures.prior_share(results))
+    by_truth = results.rows("foreign_truths_each", model=AVERAGE, flavour="all")
     if by_truth.empty:
         return Band(prior_share=prior_share)
     return Band(
-        coverage=exhibits.figure("foreign_truths", band_figures.foreign_coverage(contents)),
+        coverage=exhibits.figure("foreign_truths", band_figures.foreign_coverage(results)),
         by_truth=exhibits.table(by_truth, "foreign_truths", terms.TRUTHS),
         prior_share=prior_share,
     )
 
 
 @dataclass(frozen=True)
-class Posterior:
+class AgainstPrior:
     """What the data did to one model's prior."""
 
     model: str
@@ -173,15 +174,15 @@ class Posterior:
     inclusion: Png | None  # none if model reduction had no candidates
 
 
-def _posterior(contents: Contents, exhibits: Exhibits, model: str) -> Posterior:
+def _posterior(results: Results, exhibits: Exhibits, model: str) -> AgainstPrior:
     name = slug(model)
-    parameters = exhibits.figure(f"posterior_{name}", model_figures.parameters(contents, model))
-    before_and_after = pdf_figures.prior_and_posterior(contents, model)
+    parameters = exhibits.figure(f"posterior_{name}", model_figures.parameters(results, model))
+    before_and_after = pdf_figures.prior_and_posterior(results, model)
     bands = exhibits.figure(f"prior_bands_{name}", before_and_after)
     inclusion = None
-    if not contents.rows("inclusion", model=model).empty:
-        inclusion = exhibits.figure(f"inclusion_{name}", model_figures.inclusion(contents, model))
-    return Posterior(model, parameters, bands, inclusion)
+    if not results.rows("inclusion", model=model).empty:
+        inclusion = exhibits.figure(f"inclusion_{name}", model_figures.inclusion(results, model))
+    return AgainstPrior(model, parameters, bands, inclusion)
 
 
 @dataclass(frozen=True)
@@ -190,17 +191,17 @@ class Priors:
 
     audit: pd.DataFrame
     pairs: pd.DataFrame | None  # the best model against each of the others, if there are any
-    posteriors: list[Posterior]  # of the best model, and of those that shape the average
+    posteriors: list[AgainstPrior]  # of the best model, and of those that shape the average
 
 
-def _priors(contents: Contents, exhibits: Exhibits) -> Priors:
-    best = contents.ranked.model.iloc[0]
-    models = dict.fromkeys([best, *leading_models(contents)])
-    pairs = contents.rows("pairs", winner=best)
+def _priors(results: Results, exhibits: Exhibits) -> Priors:
+    best = results.ranked.model.iloc[0]
+    models = dict.fromkeys([best, *leading_models(results)])
+    pairs = results.rows("pairs", winner=best)
     return Priors(
-        audit=exhibits.table(contents.tables["audit"], "audit", terms.AUDIT),
+        audit=exhibits.table(results.table("audit"), "audit", terms.AUDIT),
         pairs=None if pairs.empty else exhibits.table(pairs, "pairs", terms.PAIRS),
-        posteriors=[_posterior(contents, exhibits, model) for model in models],
+        posteriors=[_posterior(results, exhibits, model) for model in models],
     )
 
 
@@ -216,14 +217,14 @@ class Fits:
     priors: Priors
 
 
-def fits(contents: Contents, exhibits: Exhibits) -> Fits:
+def fits(results: Results, exhibits: Exhibits) -> Fits:
     """At least one model must be ranked."""
-    scales = contents.rows("bands", model=AVERAGE).q.unique()
+    scales = results.rows("bands", model=AVERAGE).q.unique()
     return Fits(
-        ranking=_ranking(contents, exhibits),
-        scales=[_scale(contents, exhibits, q) for q in scales],
-        quantities=_quantities(contents, exhibits),
-        band=_band(contents, exhibits),
-        data=data_section(contents, exhibits),
-        priors=_priors(contents, exhibits),
+        ranking=_ranking(results, exhibits),
+        scales=[_scale(results, exhibits, q) for q in scales],
+        quantities=_quantities(results, exhibits),
+        band=_band(results, exhibits),
+        data=data_section(results, exhibits),
+        priors=_priors(results, exhibits),
     )

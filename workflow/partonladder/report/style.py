@@ -13,7 +13,7 @@ from matplotlib.ticker import NullLocator
 
 from ..errors import unknown
 from ..ranking.average import AVERAGE
-from .finished import Finished
+from ..results.reader import Results
 
 # Okabe and Ito's palette, then colours from Tol's.
 PALETTE = (
@@ -68,7 +68,7 @@ def styled(function: Drawing) -> Drawing:
     return matplotlib.rc_context(STYLE)(function)
 
 
-def colour_of(results: Finished, model: str) -> str:
+def colour_of(results: Results, model: str) -> str:
     """By name, those that may be averaged first, so that a change of rank changes no colour."""
     if model == AVERAGE:
         return "black"

@@ -1,6 +1,11 @@
 """Plain words for the columns of the page's tables, and what each of them means."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from ..results.messages import verdict
+from ..results.messages.message import Message
 
 
 @dataclass(frozen=True)
@@ -158,3 +163,16 @@ ON_PREFERENCE = (
     ),
     Term("The effective number", "is how many equal weights would be as evenly spread."),
 )
+BY_QUESTION = {
+    verdict.BAND: ON_THE_BAND,
+    verdict.CERTIFIED: ON_CERTIFICATES,
+    verdict.ADEQUATE: ON_ADEQUACY,
+    verdict.PREFERRED: ON_PREFERENCE,
+}
+
+
+def used_in(question: str, answer: Sequence[Message]) -> list[Term]:
+    """Those whose last word is in one question of the verdict, or in its answer."""
+    text = " ".join([question, *(message.text for message in answer)])
+    used = {word.removesuffix("s") for word in re.findall(r"[\w/]+", text)}
+    return [term for term in BY_QUESTION[question] if term.words.split()[-1] in used]

@@ -10,17 +10,17 @@ from ..config.theory import ALL
 from ..errors import InputError, unknown
 from ..ranking.average import AVERAGE
 from ..results.messages.theory import QUESTIONS, quoted, rows_on, source_of
+from ..results.reader import Results
 from ..results.tables.theories import DEUTERON_RATIO, ERROR_SCALE
 from ..theory.coupling import ALPHA_S
-from .finished import Finished, rows_of, x_range
 from .gaps import gap_axis
 from .style import COLUMN, PALETTE, colour_of, legend, panels, short, styled
 
 
 @styled
-def theories(results: Finished) -> Axes:
+def theories(results: Results) -> Axes:
     """Each theory's evidence against the first: summed over the forms, and for each form."""
-    table = rows_of(results, "theories")
+    table = results.rows("theories")
     if table.empty:
         raise InputError("the ranked models have one theory: list others under `theories`")
     names = list(table.theory.unique())
@@ -39,7 +39,7 @@ def theories(results: Finished) -> Axes:
     return ax
 
 
-def _intervals(results: Finished, rows: pd.DataFrame, labels: Sequence[str], name: str) -> Figure:
+def _intervals(results: Results, rows: pd.DataFrame, labels: Sequence[str], name: str) -> Figure:
     figure, (ax,) = panels(1, 1, height=0.3 + 0.2 * len(rows), width=COLUMN)
     for i, row in enumerate(rows.itertuples()):
         colour = colour_of(results, row.model)
@@ -52,7 +52,7 @@ def _intervals(results: Finished, rows: pd.DataFrame, labels: Sequence[str], nam
     return figure
 
 
-def _alpha_s(results: Finished, rows: pd.DataFrame) -> Figure:
+def _alpha_s(results: Results, rows: pd.DataFrame) -> Figure:
     """Each theory's models, and then their average."""
     if rows.theory.nunique() < 3:  # the average over one theory is there already
         rows = rows[rows.theory != ALL]
@@ -61,7 +61,7 @@ def _alpha_s(results: Finished, rows: pd.DataFrame) -> Figure:
     return _intervals(results, rows, labels, "αs")
 
 
-def _error_scales(results: Finished, rows: pd.DataFrame) -> Figure:
+def _error_scales(results: Results, rows: pd.DataFrame) -> Figure:
     rows = quoted(rows)
     labels = [source_of(r) + r.quantity.removeprefix(ERROR_SCALE) for _, r in rows.iterrows()]
     figure = _intervals(results, rows, labels, "factor on the uncertainties")
@@ -69,9 +69,9 @@ def _error_scales(results: Finished, rows: pd.DataFrame) -> Figure:
     return figure
 
 
-def _curves(results: Finished, rows: pd.DataFrame) -> Figure:
+def _curves(results: Results, rows: pd.DataFrame) -> Figure:
     """A panel for each quantity, within the reach of the data."""
-    low, high = x_range(results)
+    low, high = results.x_range
     rows = quoted(rows)
     sources = rows.apply(source_of, axis=1)
     figure, axes = panels(rows.quantity.nunique(), 1, height=1.6, width=COLUMN)
@@ -94,11 +94,11 @@ AS_INTERVALS = {ALPHA_S: _alpha_s, ERROR_SCALE: _error_scales}  # the others are
 
 
 @styled
-def theory_parameter(results: Finished, name: str) -> list[Axes]:
+def theory_parameter(results: Results, name: str) -> list[Axes]:
     """Of "alpha_s", "error scale", "deuteron ratio", or "higher twist", which has two panels."""
     if name not in QUESTIONS:
         raise unknown("parameter of the theory", name, QUESTIONS)
-    table = rows_of(results, "theory_parameters")
-    if table.empty or (rows := rows_on({"theory_parameters": table}, name)).empty:
+    table = results.rows("theory_parameters")
+    if table.empty or (rows := rows_on(table, name)).empty:
         raise InputError(f"no ranked model samples {name}")
     return AS_INTERVALS.get(name, _curves)(results, rows).axes

@@ -16,7 +16,7 @@ from scipy.special import logsumexp, softmax
 from ..data.covariance import Covariance
 from ..inference.quantiles import LEVELS, bands
 from ..inference.weights import systematic_resample
-from ..posterior.draws import Draws
+from ..posterior.record import Posterior
 from ..ranking.ladder import Ladder, comparable_log_z
 from ..ranking.reweight import LEAST_ESS
 from ..theory.fk import named_curves
@@ -36,12 +36,12 @@ class Sample:
     curves: np.ndarray  # x·f [draw, Q, flavour, x]
 
     @classmethod
-    def of(cls, draws: Draws, predictions: np.ndarray, covariance: Covariance) -> Self:
+    def of(cls, posterior: Posterior, predictions: np.ndarray, covariance: Covariance) -> Self:
         """One model's, with their predictions [draw, point] for the planned measurement."""
-        rows = draws.at_nodes.reshape(len(predictions), -1)[:, ::7]
+        rows = posterior.xf.reshape(len(predictions), -1)[:, ::7]
         _, first, copies = np.unique(rows, axis=0, return_index=True, return_counts=True)
         whitened = covariance.whiten(predictions[first].T).T
-        return cls(copies / copies.sum(), whitened, draws.curves[first])
+        return cls(copies / copies.sum(), whitened, posterior.band_xf[first])
 
     @classmethod
     def mixed(cls, samples: Mapping[str, "Sample"], shares: Mapping[str, float]) -> Self:
@@ -129,19 +129,19 @@ def _shrinkage(sample: Sample, after: np.ndarray, values: np.ndarray) -> dict[st
     }
 
 
-def band_forecast(sample: Sample, like: Draws, rng: np.random.Generator) -> pd.DataFrame:
+def band_forecast(sample: Sample, like: Posterior, rng: np.random.Generator) -> pd.DataFrame:
     """forecast.csv: each band after the measurement over that before, at the x and Q of `like`."""
     truths, data = sample.simulate(REALISATIONS, rng)
     after, _ = sample.reweighted(data, truths)
     low, high = like.x_range
     parts = []
     with np.errstate(all="ignore"):  # a curve that every model fixes has no ratio
-        for scale, q in enumerate(like.q):
+        for scale, q in enumerate(like.band_q):
             xf = sample.curves[:, scale]
             curves = named_curves(xf, charm=bool(xf[:, -1].any()))
             curves["d/u"] = curves["d"] / curves["u"]
             for flavour, values in curves.items():
-                place = {"flavour": flavour, "x": like.x, "q": q}
+                place = {"flavour": flavour, "x": like.band_x, "q": q}
                 parts.append(pd.DataFrame(place | _shrinkage(sample, after, values)))
     table = pd.concat(parts, ignore_index=True)
     table.insert(3, "in_data_range", table.x.between(low, high))

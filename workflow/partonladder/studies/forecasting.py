@@ -14,13 +14,12 @@ from ..data.covariance import Covariance
 from ..errors import InputError
 from ..files import write_text
 from ..inference.nested.sampling import generator
-from ..posterior.draws import Draws
 from ..posterior.pdf import Pdf
 from ..posterior.pdf_warnings import silenced
 from ..posterior.record import Posterior
 from ..ranking.ladder import Ladder
 from ..ranking.reweight import LEAST_ESS
-from ..results.text import as_csv
+from ..results.formats import as_csv
 from ..theory.review import review
 from .forecast import REFIT, Sample, band_forecast, model_forecast
 from .planned import FOLDER, Planned, read_planned
@@ -42,13 +41,13 @@ class Forecast:
     warnings: list[str]
 
     @classmethod
-    def of(cls, config: Config, ladder: Ladder, drawn: Mapping[str, Draws]) -> Self:
-        """`drawn` holds the ranked models."""
+    def of(cls, config: Config, ladder: Ladder, posteriors: Mapping[str, Posterior]) -> Self:
+        """`posteriors` holds the ranked models."""
         if not any(ladder.weights.values()):
             raise InputError("there is no average, so there is no band to forecast")
         planned = read_planned(config)
         as_fitted = config.model_copy(update={"datasets": config.studies.forecast})
-        pdf = Pdf.stacked([Posterior.of(name, drawn[name], ladder, config) for name in drawn])
+        pdf = Pdf.stacked(posteriors)
         weights = np.array([ladder.weights[name] for name in pdf.models]) / pdf.counts[0]
         with silenced():  # planned data are meant to reach further than the fitted ones
             parts = [pdf.predict_dataset(each.entry, each.dataset) for each in planned]
@@ -59,9 +58,12 @@ class Forecast:
         datasets = [each.dataset for each in planned]
         covariance = Covariance(datasets)
 
-        samples = {n: Sample.of(drawn[n], predictions[pdf.models == n], covariance) for n in drawn}
+        samples = {
+            n: Sample.of(posteriors[n], predictions[pdf.models == n], covariance)
+            for n in posteriors
+        }
         rng = generator(config.seed, "forecast")
-        like = next(iter(drawn.values()))
+        like = next(iter(posteriors.values()))
         bands = band_forecast(Sample.mixed(samples, ladder.weights), like, rng)
         models = model_forecast(samples, ladder, rng)
         simulated = rng.choice(predictions, p=weights / weights.sum()) + covariance.noise(rng)

@@ -17,8 +17,9 @@ from ..inference.fit import Fit
 from ..inference.fitter import Fitter
 from ..inference.quantiles import LEVELS, bands
 from ..inference.weights import systematic_resample
-from ..posterior.draws import Draws
+from ..posterior.record import Posterior
 from ..ranking.average import AVERAGE
+from ..results.reader import Results
 from ..theory.fk import FLAVOURS, named_curves
 from .hessian import HessianFit, best_fit
 from .replicas import fit_replicas
@@ -126,12 +127,16 @@ def coverage_table(
     return pd.DataFrame(rows)
 
 
-def band_table(fitter: Fitter, wanted: Studies, draws: Draws) -> pd.DataFrame:
+def band_table(fitter: Fitter, wanted: Studies, posterior: Posterior) -> pd.DataFrame:
     """Each method's band on the real data, at q0 and at the x of bands.csv."""
-    by_method: dict[str, Band] = {BAYESIAN: bands(_shown(draws.curves[:, 0]))}
-    by_method |= standard_bands(fitter, wanted, "real", fitter.model.problem.data, draws.x)
-    low, high = draws.x_range
-    place = {"x": draws.x, "q": draws.q[0], "in_data_range": (low <= draws.x) & (draws.x <= high)}
+    by_method: dict[str, Band] = {BAYESIAN: bands(_shown(posterior.band_xf[:, 0]))}
+    by_method |= standard_bands(fitter, wanted, "real", fitter.model.problem.data, posterior.band_x)
+    low, high = posterior.x_range
+    place = {
+        "x": posterior.band_x,
+        "q": posterior.band_q[0],
+        "in_data_range": (low <= posterior.band_x) & (posterior.band_x <= high),
+    }
     parts = [
         pd.DataFrame({"method": method, "flavour": flavour, **place}).assign(
             **{level: band[level][i] for level in LEVELS}
@@ -153,17 +158,17 @@ def _width_over_ours(real: pd.DataFrame) -> pd.DataFrame:
 
 
 def beside_the_average(
-    model: str, own: Mapping[str, pd.DataFrame], published: Mapping[str, pd.DataFrame]
+    model: str, results: Results, coverage: pd.DataFrame, real: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """methods.csv and methods_bands.csv: the model's rows, and those of the band that we quote."""
-    coverage = own["coverage"].assign(model=model)
-    real = own["bands"].assign(model=model)
-    average = published["bands"].query("model == @AVERAGE and flavour in @SHOWN and q == q.min()")
+    coverage = coverage.assign(model=model)
+    real = real.assign(model=model)
+    average = results.rows("bands", model=AVERAGE).query("flavour in @SHOWN and q == q.min()")
     if len(average):
         real = pd.concat([real, average.assign(method=AVERAGE)[real.columns]])
-    if len(average) and "foreign_truths" in published:
+    if len(average) and results.has("foreign_truths"):
         count = coverage.realisations[coverage.truths == FOREIGN].max()
-        measured = published["foreign_truths"].query("model == @AVERAGE")
+        measured = results.rows("foreign_truths", model=AVERAGE)
         measured = measured.assign(truths=FOREIGN, method=AVERAGE, realisations=count)
         coverage = pd.concat([coverage, measured[coverage.columns]])
     coverage = coverage.merge(_width_over_ours(real), "left", on=["method", "flavour"])

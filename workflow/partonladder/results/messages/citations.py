@@ -1,22 +1,26 @@
 """The works that one run rests on, and no others.
 
-Only what is in the report's key may decide here, which leaves out the config's `lhapdf`.
+Only what is in the tables' key may decide here, which leaves out the config's `lhapdf`.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import pandas as pd
 import yaml
 
 from ...config import Config, DatasetConfig
 from ...data.nnpdf import package_folder
 from ...data.nnpdf_files import LOADER
-from ...report.finished import Finished, rows_of
-from ...report.terms import Term
+from ...posterior.pdf import X_OF_THE_LHC
 from ...theory.providers import choice
 from ...theory.providers.tables.provider import NamedTables
 from ...theory.reactions import find_reaction
+from .message import TO_CITE, Message
+
+Work = tuple[str, str]  # a thing that was used, and what to cite for it
+Tables = Mapping[str, pd.DataFrame]
 
 CT18 = "Hou et al., arXiv:1912.10053"
 HERAPDF = "H1 and ZEUS, arXiv:1506.06042"
@@ -61,17 +65,17 @@ def _source_of(entry: DatasetConfig) -> str:
     return f"the experiment's paper, and its record in HEPData{''.join(records)}"
 
 
-def _data(config: Config) -> Iterator[Term]:
+def _data(config: Config) -> Iterator[Work]:
     datasets: dict[str, list[str]] = {}
     for entry in config.datasets:
         datasets.setdefault(_source_of(entry), []).append(entry.label)
     for paper, labels in datasets.items():
-        yield Term(", ".join(labels), paper)
+        yield ", ".join(labels), paper
     if any(entry.nnpdf for entry in config.datasets):
-        yield Term("NNPDF's curation of the data", NNPDF)
+        yield "NNPDF's curation of the data", NNPDF
 
 
-def _theory(config: Config, has_luminosities: bool) -> Iterator[Term]:
+def _theory(config: Config, tables: Tables) -> Iterator[Work]:
     theories = [config.under(model.theory).theory for model in config.models]
     providers = [choice.provider_for(entry, config.theory.folder) for entry in config.datasets]
     reactions = [
@@ -81,68 +85,71 @@ def _theory(config: Config, has_luminosities: bool) -> Iterator[Term]:
     ]
     currents = {reaction.current for reaction in reactions if reaction}
     evolves = config.bands.q or config.foreign_truths.realisations
+    has_luminosities = "datasets" in tables and tables["datasets"].x_min.min() <= X_OF_THE_LHC
     if evolves or has_luminosities or set(providers) != {choice.FK_FILES}:
-        yield Term("hoppet", "Salam and Rojo, arXiv:0804.3755; Karlberg et al., arXiv:2510.09310")
+        yield "hoppet", "Salam and Rojo, arXiv:0804.3755; Karlberg et al., arXiv:2510.09310"
     if currents and any(theory.target_mass for theory in theories):
-        yield Term("Target-mass corrections", "Schienbein et al., arXiv:0709.1775")
+        yield "Target-mass corrections", "Schienbein et al., arXiv:0709.1775"
     if currents and any(theory.heavy_quarks == "fonll" for theory in theories):
-        yield Term("FONLL", "Forte, Laenen, Nason and Rojo, arXiv:1001.2312")
+        yield "FONLL", "Forte, Laenen, Nason and Rojo, arXiv:1001.2312"
         if currents - {"CC"}:
-            yield Term("Heavy quarks in the neutral current", "Hekhorn, arXiv:1910.01536")
+            yield "Heavy quarks in the neutral current", "Hekhorn, arXiv:1910.01536"
         if "CC" in currents:
-            yield Term("Charm in the charged current", "Glück et al., arXiv:hep-ph/9603304")
+            yield "Charm in the charged current", "Glück et al., arXiv:hep-ph/9603304"
     if any(theory.scale_variations for theory in theories):
-        yield Term("Uncertainties from scale variations", "NNPDF, arXiv:1906.10698")
+        yield "Uncertainties from scale variations", "NNPDF, arXiv:1906.10698"
     if choice.BUILT_IN_DRELL_YAN in providers:
-        yield Term("Drell-Yan rapidity distributions", "Anastasiou et al., arXiv:hep-ph/0312266")
+        yield "Drell-Yan rapidity distributions", "Anastasiou et al., arXiv:hep-ph/0312266"
     files = [name for entry in config.datasets for name in entry.fk]
     named = any(isinstance(provider, NamedTables) for provider in providers)
     if named or any(".pineappl" in name for name in files):
-        yield Term("PineAPPL", PINEAPPL)
+        yield "PineAPPL", PINEAPPL
     if named or files or any(entry.cfac for entry in config.datasets):
-        yield Term("Tables and C-factors", "the calculations behind those that you supplied")
+        yield "Tables and C-factors", "the calculations behind those that you supplied"
 
 
-def _protons(config: Config, results: Finished) -> Iterator[Term]:
-    truths = set(rows_of(results, "foreign_truths_each").get("truth", []))
+def _protons(config: Config, tables: Tables) -> Iterator[Work]:
+    truths = set(tables["foreign_truths_each"].truth if "foreign_truths_each" in tables else [])
     forms = [model.form for model in config.models]
     forms += [config.t0.form] if config.t0.from_a_form else []
     forms += [form for form in FORMS if f"{form} draw 1" in truths]
     for form in dict.fromkeys(forms):
         if form in FORMS:
-            yield Term(f"The form {form}", FORMS[form])
+            yield f"The form {form}", FORMS[form]
     for truth, work in TRUTHS.items():
         if truth in truths:
-            yield Term(f"{truth}, as a planted proton", work)
+            yield f"{truth}, as a planted proton", work
     sets = [*config.bands.compare, *(config.foreign_truths.lhapdf if truths else [])]
     names = [Path(folder).name for folder in sets] + ["of t0"] * bool(config.t0.lhapdf)
     for name in dict.fromkeys(names):
-        yield Term(f"The PDF set {name}", "the paper that its authors ask for")
+        yield f"The PDF set {name}", "the paper that its authors ask for"
 
 
-def _methods(config: Config, results: Finished) -> Iterator[Term]:
-    yield Term("Nested sampling", "Skilling, Bayesian Analysis 1 (2006) 833")
-    yield Term("dynesty", "Speagle, arXiv:1904.02180; Koposov et al., doi:10.5281/zenodo.3348367")
+def _methods(config: Config, tables: Tables) -> Iterator[Work]:
+    yield "Nested sampling", "Skilling, Bayesian Analysis 1 (2006) 833"
+    yield "dynesty", "Speagle, arXiv:1904.02180; Koposov et al., doi:10.5281/zenodo.3348367"
     if config.t0.from_a_form or config.t0.lhapdf:
-        yield Term("The t0 covariance", "Ball et al., arXiv:0912.2276")
-    if not rows_of(results, "certificates", gate="tarp").empty:
-        yield Term("The calibration test TARP", "Lemos et al., arXiv:2302.03026")
-    ranked = rows_of(results, "ladder", status="ranked")
+        yield "The t0 covariance", "Ball et al., arXiv:0912.2276"
+    if "tarp" in set(tables["certificates"].gate):
+        yield "The calibration test TARP", "Lemos et al., arXiv:2302.03026"
+    ranked = tables["ladder"].query("status == 'ranked'")
     if not ranked.empty:
-        yield Term("Sequential Monte Carlo", "Del Moral et al., arXiv:cond-mat/0212648")
+        yield "Sequential Monte Carlo", "Del Moral et al., arXiv:cond-mat/0212648"
     if len(ranked) > 1:
-        yield Term("The scale of evidence", "Trotta, arXiv:0803.4089")
-    if not rows_of(results, "inclusion").empty:
-        yield Term("Model reduction", "Friston and Penny, NeuroImage 56 (2011) 2089")
-    yield Term("Snakemake", "Mölder et al., F1000Research 10 (2021) 33")
+        yield "The scale of evidence", "Trotta, arXiv:0803.4089"
+    if "inclusion" in tables:
+        yield "Model reduction", "Friston and Penny, NeuroImage 56 (2011) 2089"
+    yield "Snakemake", "Mölder et al., F1000Research 10 (2021) 33"
 
 
-def citations(config: Config, results: Finished, has_luminosities: bool) -> dict[str, list[Term]]:
+def citations(config: Config, tables: Tables) -> list[Message]:
     """Under headings: each thing that was used, with the work to cite for it."""
-    found = {
-        "Data": list(_data(config)),
-        "Theory": list(_theory(config, has_luminosities)),
-        "Forms and protons": list(_protons(config, results)),
-        "Methods": list(_methods(config, results)),
-    }
-    return {heading: works for heading, works in found.items() if works}
+    works = (
+        _data(config),
+        _theory(config, tables),
+        _protons(config, tables),
+        _methods(config, tables),
+    )
+    return [
+        Message(heading, *work) for heading, own in zip(TO_CITE, works, strict=True) for work in own
+    ]

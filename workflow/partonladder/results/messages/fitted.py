@@ -6,12 +6,11 @@ import numpy as np
 
 from ...config import Config, DatasetConfig, TheoryConfig
 from ...data.dataset import Dataset
-from ...report.observables import experiment
-from ...report.terms import Term
 from ...theory.layout import has_fk_tables
 from ...theory.providers import choice
+from ..observables import experiment
+from .message import FITTED, Message, counted, listed
 
-MOST_NAMED = 4
 SCHEMES = {
     "massless": "Massless: charm and bottom count as light quarks above their thresholds",
     "fonll": "FONLL: the masses of charm and bottom are kept in deep-inelastic scattering",
@@ -21,18 +20,6 @@ ERROR_SCALES = {
     "overall": ", times a fitted factor",
     "by_dataset": ", times a fitted factor for each dataset",
 }
-
-
-def counted(number: int, thing: str) -> str:
-    """Such as "1 point" or "3,258 points"."""
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
-
-
-def listed(names: Sequence[str], most: int = MOST_NAMED) -> str:
-    """The first few, and how many more there are."""
-    if len(names) <= most + 1:
-        return ", ".join(names)
-    return f"{', '.join(names[:most])} and {len(names) - most} more"
 
 
 def _data(datasets: Sequence[Dataset]) -> str:
@@ -137,16 +124,17 @@ def _models(config: Config) -> str:
     return words
 
 
-def what_was_fitted(config: Config, datasets: Sequence[Dataset]) -> list[Term]:
+def what_was_fitted(config: Config, datasets: Sequence[Dataset]) -> list[Message]:
     """`datasets` are after cuts."""
-    return [
-        Term("Data", _data(datasets)),
-        Term("Kinematics", _reach(config, datasets)),
-        Term("Order in QCD", _by_model(config, lambda theory: _order(config, datasets, theory))),
-        Term("αs", _by_model(config, _coupling)),
-        Term("Heavy quarks", _by_model(config, _heavy_quarks)),
-        Term("Target mass", _by_model(config, _target_mass)),
-        Term("Fitted corrections", _by_model(config, _corrections)),
-        Term("Uncertainties", _by_model(config, _uncertainties)),
-        Term("Models", _models(config)),
-    ]
+    facts = {
+        "Data": _data(datasets),
+        "Kinematics": _reach(config, datasets),
+        "Order in QCD": _by_model(config, lambda theory: _order(config, datasets, theory)),
+        "αs": _by_model(config, _coupling),
+        "Heavy quarks": _by_model(config, _heavy_quarks),
+        "Target mass": _by_model(config, _target_mass),
+        "Fitted corrections": _by_model(config, _corrections),
+        "Uncertainties": _by_model(config, _uncertainties),
+        "Models": _models(config),
+    }
+    return [Message(FITTED, topic, text) for topic, text in facts.items()]

@@ -55,10 +55,8 @@ def _on_the_walls(entry: Entry, found: Explanation) -> list[str]:
     return [f"Caution: {entry.model} presses on {walls} of its prior ({listed}). {effect}"]
 
 
-def caveats(ladder: Ladder, explained: Mapping[str, Explanation]) -> list[str]:
+def preference(ladder: Ladder, explained: Mapping[str, Explanation]) -> list[str]:
     """Walls are told for the winner, and where they hold back a model that shapes the average."""
-    if not ladder.ranked:
-        return []
     sentences = _on_the_winner(ladder) + _on_the_lead(ladder, explained)
     for entry in ladder.ranked:
         found = explained[entry.model]

@@ -1,4 +1,4 @@
-"""The caveats that go with a ladder."""
+"""What a reader must know before quoting a ladder or its average."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ...config import Config
 from ...likelihood.problem import Problem
-from ...posterior.draws import Draws
+from ...posterior.record import Posterior
 from ...ranking.ladder import Ladder, effective_models
 from ...theory.layout import has_fk_tables
 from ...theory.review import review
@@ -18,23 +18,23 @@ NOTABLE_WEIGHT = 0.01
 
 
 def _on_the_average(ladder: Ladder) -> list[str]:
-    notes = []
+    sentences = []
     averaged = [row for row in ladder.rows if row.status == "ranked" and row.prior_weight]
     if ladder.missing:
         opening = "The average is incomplete" if averaged else "There is no average"
-        notes.append(f"{opening}: it lacks {', '.join(ladder.missing)}.")
+        sentences.append(f"{opening}: it lacks {', '.join(ladder.missing)}.")
     if not averaged:
-        return notes
+        return sentences
     count = effective_models(np.array([row.weight for row in averaged]))
-    notes.append(f"The effective number of models is {count:.2f}.")
+    sentences.append(f"The effective number of models is {count:.2f}.")
     if count < SELECTION < len(averaged):
-        notes[-1] += " Averaging has become selection."
+        sentences[-1] += " Averaging has become selection."
     if not any(row.adequate for row in averaged):
         which = "averaged model" if any(row.adequate for row in ladder.rows) else "model"
-        notes.append(
+        sentences.append(
             f"No {which} is adequate: the bands come from models that do not describe the data."
         )
-    return notes
+    return sentences
 
 
 def _on_mixed_orders(ladder: Ladder, config: Config) -> list[str]:
@@ -50,32 +50,34 @@ def _on_mixed_orders(ladder: Ladder, config: Config) -> list[str]:
 
 
 def _on_the_covariances(ladder: Ladder) -> list[str]:
-    notes = []
+    sentences = []
     log_g = [entry.fit.log_g for entry in ladder.ranked]
     if log_g and np.ptp(log_g) > SAME_LOG_G:
-        notes.append("The covariances differ, so Δln Z and the weights are those of ln Z + ln G.")
+        sentences.append(
+            "The covariances differ, so Δln Z and the weights are those of ln Z + ln G."
+        )
     if scaled := [row.model for row in ladder.rows if row.chi2_scaled is not None]:
-        notes.append(
+        sentences.append(
             f"An error scale makes {', '.join(scaled)} adequate unless it meets a wall of its"
             " prior, so look at its size. Their χ²/N is with the stated uncertainties."
         )
-    return notes
+    return sentences
 
 
 def _on_cut_priors(ladder: Ladder) -> list[str]:
-    notes = []
+    sentences = []
     for entry in ladder.ranked:
         found = entry.fit.diagnostics
         if found.prior_fraction < 1 or found.non_finite:
-            notes.append(
+            sentences.append(
                 f"{entry.model} is finite and allowed in {found.prior_fraction:.1%} of its prior"
                 f" (the sampler met {found.non_finite} points outside); its ln Z is for that part,"
                 " renormalised."
             )
-    return notes
+    return sentences
 
 
-def _on_charm(config: Config, problem: Problem, drawn: Mapping[str, Draws]) -> list[str]:
+def _on_charm(config: Config, problem: Problem, posteriors: Mapping[str, Posterior]) -> list[str]:
     folder = config.theory.folder
     from_files = np.repeat(
         [bool(entry.fk) or has_fk_tables(entry, folder) for entry in config.datasets],
@@ -84,7 +86,7 @@ def _on_charm(config: Config, problem: Problem, drawn: Mapping[str, Draws]) -> l
     # Every hadronic cross section feels charm.
     tables_take_charm = from_files[problem.theory.hadronic_points].any()
     tables_take_charm |= problem.theory.weights[from_files][:, [0, -1]].any()
-    without = [model for model, draws in drawn.items() if not draws.has_charm(0)]
+    without = [model for model, posterior in posteriors.items() if not posterior.has_charm(0)]
     if not (without and tables_take_charm):
         return []
     return [
@@ -97,17 +99,19 @@ def _on_the_checks(ladder: Ladder) -> list[str]:
     if not ladder.ranked:
         return []
     volume = max(entry.fit.smallest_mode_volume for entry in ladder.ranked)
-    notes = [f"The search would have found any mode that fills {volume:.1g} of a model's prior."]
+    sentences = [
+        f"The search would have found any mode that fills {volume:.1g} of a model's prior."
+    ]
     for entry in ladder.ranked:
         failed = [gate.gate for test in entry.tests for gate in test.first if not gate.passed]
         if failed:
             gates = ", ".join(failed)
-            notes.append(f"{entry.model} failed {gates} once, and passed the confirmation.")
-    return notes
+            sentences.append(f"{entry.model} failed {gates} once, and passed the confirmation.")
+    return sentences
 
 
-def notes(
-    ladder: Ladder, config: Config, problem: Problem, drawn: Mapping[str, Draws]
+def reservations(
+    ladder: Ladder, config: Config, problem: Problem, posteriors: Mapping[str, Posterior]
 ) -> list[str]:
     """One sentence or two each."""
     return [
@@ -115,7 +119,7 @@ def notes(
         *_on_mixed_orders(ladder, config),
         *_on_the_covariances(ladder),
         *_on_cut_priors(ladder),
-        *_on_charm(config, problem, drawn),
+        *_on_charm(config, problem, posteriors),
         *review(config, problem.datasets),
         *_on_the_checks(ladder),
         *without_bands(config.bands.compare),

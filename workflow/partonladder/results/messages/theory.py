@@ -8,6 +8,7 @@ from ...config.theory import ALL
 from ...ranking.average import AVERAGE
 from ...theory.coupling import ALPHA_S
 from ..tables.theories import DEUTERON_RATIO, ERROR_SCALE, HIGHER_TWIST
+from .message import THEORY, Message
 
 WHICH_THEORY = "Which theory do the data want?"
 # By the start of the names of the quantities that answer each.
@@ -85,20 +86,20 @@ def _on_error_scales(rows: pd.DataFrame) -> Iterator[str]:
         yield f"With {source_of(scales.iloc[0])}, the data want them multiplied by {listed}."
 
 
-def rows_on(tables: Mapping[str, pd.DataFrame], subject: str) -> pd.DataFrame:
+def rows_on(parameters: pd.DataFrame, subject: str) -> pd.DataFrame:
     """The rows of `theory_parameters` for one key of QUESTIONS."""
-    table = tables.get("theory_parameters", pd.DataFrame({"quantity": pd.Series(dtype=str)}))
-    return table[table.quantity.str.startswith(subject)]
+    return parameters[parameters.quantity.str.startswith(subject)]
 
 
-def theory_answers(tables: Mapping[str, pd.DataFrame]) -> dict[str, list[str]]:
-    """By question, for those that this ladder asks."""
+def on_the_theory(tables: Mapping[str, pd.DataFrame]) -> list[Message]:
+    """For the questions that this ladder asks."""
     answers = {}
     if (theories := tables.get("theories")) is not None:
         summed = theories[theories.model == AVERAGE]
         answers[WHICH_THEORY] = [_on_a_theory(row) for _, row in summed.iterrows()]
-    speakers = (_on_alpha_s, _on_curves, _on_curves, _on_error_scales)
-    for (subject, question), speak in zip(QUESTIONS.items(), speakers, strict=True):
-        if not (rows := rows_on(tables, subject)).empty:
-            answers[question] = list(speak(rows))
-    return answers
+    if (parameters := tables.get("theory_parameters")) is not None:
+        speakers = (_on_alpha_s, _on_curves, _on_curves, _on_error_scales)
+        for (subject, question), speak in zip(QUESTIONS.items(), speakers, strict=True):
+            if not (rows := rows_on(parameters, subject)).empty:
+                answers[question] = list(speak(rows))
+    return [Message(THEORY, topic, text) for topic, texts in answers.items() for text in texts]

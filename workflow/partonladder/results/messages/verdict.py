@@ -1,74 +1,73 @@
-"""The questions at the top of the page, each answered in plain words."""
+"""The verdict: four questions, each answered in plain words.
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+Covering, certified, adequate and preferred are separate: none of them implies another.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from ...coverage.scores import ALL, in_words
 from ...ranking.average import AVERAGE
-from ...report import terms
-from ...report.contents import Contents
-from ...report.terms import Term
-from .fitted import listed
+from ...ranking.explanation import Explanation
+from ...ranking.ladder import Ladder
+from .message import FAILURES, VERDICT, Message, listed
+from .preference import preference
+
+BAND = "Would the band hold the real proton?"
+CERTIFIED = "Is the machinery certified?"
+ADEQUATE = "Is each model adequate?"
+PREFERRED = "Which do the data prefer?"
 
 MOST_NAMED = 7  # in one sentence; the ladder has the rest
 MOST_SENTENCES = 3  # of one kind, each on one model
+MOSTLY_PRIOR = 0.5  # of the prior's band
 
 
-@dataclass(frozen=True)
-class Answer:
-    """The page marks one for which not all is well."""
-
-    question: str
-    sentences: list[str]
-    all_is_well: bool
-    terms: Sequence[Term] = ()
-
-    @property
-    def terms_used(self) -> list[Term]:
-        """Those whose last word is in the question or the answer."""
-        text = " ".join([self.question, *self.sentences])
-        used = {word.removesuffix("s") for word in re.findall(r"[\w/]+", text)}
-        return [term for term in self.terms if term.words.split()[-1] in used]
+def _answer(question: str, sentences: Sequence[str], alarm: bool) -> list[Message]:
+    return [Message(VERDICT, question, sentence, alarm) for sentence in sentences]
 
 
-def answers(contents: Contents) -> list[Answer]:
-    """Covering, certified, adequate and preferred are separate: none of them implies another."""
-    return [
-        *([_band(contents)] if contents.has_average else []),
-        _certified(contents.ladder, contents.complaints),
-        _adequate(contents.ranked),
-        _preferred(contents),
-    ]
+def _band(tables: Mapping[str, pd.DataFrame]) -> list[Message]:
+    """Its measured coverage, and where it is still the prior's."""
+    bands = tables["bands"]
+    average = bands[bands.model == AVERAGE]
+    if average.empty:
+        return []
+    sentences = ["The band's coverage was not measured: `foreign_truths` is switched off."]
+    holds = False
+    if "foreign_truths" in tables:
+        sentences = in_words(tables)
+        measured = tables["foreign_truths"].set_index(["model", "flavour"])
+        holds = not measured.too_narrow[AVERAGE, ALL]
+    shares = average[average.in_data_range].groupby("flavour", sort=False).prior_share.median()
+    if unmeasured := ", ".join(shares.index[shares > MOSTLY_PRIOR]):
+        sentences.append(
+            f"In their own x range, the data do not halve the prior's band of {unmeasured}."
+        )
+    return _answer(BAND, sentences, alarm=not holds)
 
 
-def _band(contents: Contents) -> Answer:
-    measured = contents.rows("foreign_truths", model=AVERAGE, flavour="all")
-    holds = not measured.empty and not measured.too_narrow.any()
-    question = "Would the band hold the real proton?"
-    return Answer(question, list(contents.on_the_band), holds, terms.ON_THE_BAND)
-
-
-def _certified(ladder: pd.DataFrame, complaints: dict[str, list[str]]) -> Answer:
-    passed = int(ladder.certified.sum())
-    if not complaints:
+def _certified(ladder: Ladder) -> list[Message]:
+    passed = sum(entry.certified for entry in ladder.entries)
+    refused = [entry for entry in ladder.entries if entry.status != "ranked"]
+    if not refused:
         opening = "Yes."
     elif passed:
         opening = "Not for every model."
     else:
         opening = "No."
-    sentences = [f"{opening} Models that passed every closure gate: {passed} of {len(ladder)}."]
-    for row in ladder[ladder.status != "ranked"].itertuples():
-        reasons = " ".join(complaints[row.model])
-        sentences.append(f"{row.model} is {row.status}, and has no weight: {reasons}")
-    return Answer("Is the machinery certified?", sentences, not complaints, terms.ON_CERTIFICATES)
+    total = len(ladder.entries)
+    sentences = [f"{opening} Models that passed every closure gate: {passed} of {total}."]
+    for entry in refused:
+        reasons = " ".join(entry.failures)
+        sentences.append(f"{entry.model} is {entry.status}, and has no weight: {reasons}")
+    return _answer(CERTIFIED, sentences, alarm=bool(refused))
 
 
-def _adequate(ranked: pd.DataFrame) -> Answer:
-    question = "Is each model adequate?"
+def _adequate(ranked: pd.DataFrame) -> list[Message]:
     if ranked.empty:
-        return Answer(question, ["No model has a fit that can be judged."], all_is_well=False)
+        return _answer(ADEQUATE, ["No model has a fit that can be judged."], alarm=True)
     adequate = ranked.adequate.astype(bool)
     if adequate.any():
         names = listed(list(ranked.model[adequate]), MOST_NAMED)
@@ -83,18 +82,11 @@ def _adequate(ranked: pd.DataFrame) -> Answer:
         )
     if others := list(inadequate.model[MOST_SENTENCES:]):
         sentences.append(f"Also inadequate: {listed(others, MOST_NAMED)}.")
-    return Answer(question, sentences, bool(adequate.any()), terms.ON_ADEQUACY)
+    return _answer(ADEQUATE, sentences, alarm=not adequate.any())
 
 
-def _preferred(contents: Contents) -> Answer:
-    question = "Which do the data prefer?"
-    ranked = contents.ranked
-    notes = contents.notes
-    if ranked.empty:
-        return Answer(question, ["No model is ranked.", *notes], all_is_well=False)
-    best = ranked.iloc[0]
-    rivals = ranked.iloc[1:]
-    sentences = list(contents.on_the_winner)
+def _gaps(rivals: pd.DataFrame) -> list[str]:
+    sentences = []
     for strength, rows in rivals.groupby("jeffreys", sort=False):
         each = [f"{row.model} ({row.delta_log_z:.1f})" for row in rows.itertuples()]
         gaps = listed(each, MOST_NAMED)
@@ -104,5 +96,34 @@ def _preferred(contents: Contents) -> Answer:
             )
         else:
             sentences.append(f"The evidence is {strength} against {gaps}.")
+    return sentences
+
+
+def verdict(
+    ladder: Ladder,
+    explained: Mapping[str, Explanation],
+    tables: Mapping[str, pd.DataFrame],
+    reservations: Sequence[str],
+) -> list[Message]:
+    """The `reservations` end the answer on what the data prefer."""
+    ranked = tables["ladder"].query("status == 'ranked'")
+    preferred = ["No model is ranked."]
+    if not ranked.empty:
+        preferred = preference(ladder, explained) + _gaps(ranked[1:])
     # The evidence only ranks, so a model that cannot describe the data may still win.
-    return Answer(question, sentences + notes, bool(best.adequate), terms.ON_PREFERENCE)
+    winner_is_inadequate = ranked.empty or not ranked.adequate.iloc[0]
+    return [
+        *_band(tables),
+        *_certified(ladder),
+        *_adequate(ranked),
+        *_answer(PREFERRED, [*preferred, *reservations], alarm=winner_is_inadequate),
+    ]
+
+
+def failures(ladder: Ladder) -> list[Message]:
+    """Under each model's name: the gates that it failed, and what to try."""
+    return [
+        Message(FAILURES, entry.model, failure, alarm=True)
+        for entry in ladder.entries
+        for failure in entry.failures
+    ]

@@ -7,7 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from ...inference.quantiles import LEVELS
-from ...posterior.draws import Draws
+from ...posterior.record import Posterior
 from ...ranking.entry import Entry
 from ...ranking.explanation import Explanation
 from ...ranking.ladder import Ladder
@@ -32,19 +32,19 @@ def _audit_row(entry: Entry, found: Explanation) -> tuple[object, ...]:
     )
 
 
-def _parameter_rows(entry: Entry, draws: Draws) -> Iterator[dict[str, object]]:
-    for i, name in enumerate(draws.parameters):
+def _parameter_rows(entry: Entry, posterior: Posterior) -> Iterator[dict[str, object]]:
+    for i, name in enumerate(posterior.parameters):
         yield {
             "model": entry.model,
             "parameter": name,
-            **dict(zip(LEVELS, draws.quantiles[:, i], strict=True)),
+            **dict(zip(LEVELS, posterior.quantiles[:, i], strict=True)),
             "wall": entry.fit.summary.walls.get(name, ""),
-            "histogram": " ".join(f"{share:.4f}" for share in draws.histograms[i]),
+            "histogram": " ".join(f"{share:.4f}" for share in posterior.histograms[i]),
         }
 
 
 def audit_tables(
-    ladder: Ladder, explained: Mapping[str, Explanation], drawn: Mapping[str, Draws]
+    ladder: Ladder, explained: Mapping[str, Explanation], posteriors: Mapping[str, Posterior]
 ) -> dict[str, pd.DataFrame]:
     """The mappings hold the ranked models. A table with no rows is left out, but for `audit`."""
     ranked = ladder.ranked
@@ -54,7 +54,7 @@ def audit_tables(
     for entry in ranked:
         found = explained[entry.model]
         model = {"model": entry.model}
-        rows["parameters"] += _parameter_rows(entry, drawn[entry.model])
+        rows["parameters"] += _parameter_rows(entry, posteriors[entry.model])
         rows["directions"] += [model | asdict(row) for row in found.directions]
         rows["shrinkage"] += [{**model, **row} for row in found.shrinkage]
         rows["inclusion"] += [model | asdict(row) for row in found.inclusion]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...inference.quantiles import LEVELS, bands
 from ...likelihood.problem import Problem
-from ...posterior.draws import Draws
+from ...posterior.record import Posterior
 from ...ranking.average import AVERAGE, with_average
 from ...ranking.ladder import Ladder
 from ...theory.fk import FLAVOURS, named_curves
@@ -32,49 +32,56 @@ def _rows(
 
 
 def _with_prior_share(
-    table: pd.DataFrame, drawn: Mapping[str, Draws], weights: Weights
+    table: pd.DataFrame, posteriors: Mapping[str, Posterior], weights: Weights
 ) -> pd.DataFrame:
     """Each 68% band at q0 over the same band before the data. The average keeps its weights."""
-    first = next(iter(drawn.values()))
-    curves = {model: named_curves(draws.prior_curves, charm=True) for model, draws in drawn.items()}
+    first = next(iter(posteriors.values()))
+    curves = {
+        model: named_curves(posterior.prior_xf, charm=True)
+        for model, posterior in posteriors.items()
+    }
     place = ["model", "flavour", "x", "q"]
-    before = pd.concat(_rows(curves, weights, x=first.x, q=first.q[0]))
+    before = pd.concat(_rows(curves, weights, x=first.band_x, q=first.band_q[0]))
     before = table[place].merge(before, how="left", on=place)
     prior_width = (before.hi68 - before.lo68).replace(0, np.nan).to_numpy()
     return table.assign(prior_share=(table.hi68 - table.lo68) / prior_width)
 
 
 def _pdf_tables(
-    drawn: Mapping[str, Draws], weights: Weights, problem: Problem, compare: Sequence[str]
+    posteriors: Mapping[str, Posterior], weights: Weights, problem: Problem, compare: Sequence[str]
 ) -> dict[str, pd.DataFrame]:
-    first = next(iter(drawn.values()))
-    x = first.x
+    first = next(iter(posteriors.values()))
+    x = first.band_x
     low, high = problem.x_range
     pdfs: list[pd.DataFrame] = []
     derived: list[pd.DataFrame] = []
     shows_charm = []
-    for scale, q in enumerate(first.q):
-        charm = any(draws.has_charm(scale) for draws in drawn.values())
-        curves = {model: named_curves(d.curves[:, scale], charm) for model, d in drawn.items()}
+    for scale, q in enumerate(first.band_q):
+        charm = any(posterior.has_charm(scale) for posterior in posteriors.values())
+        curves = {
+            model: named_curves(d.band_xf[:, scale], charm) for model, d in posteriors.items()
+        }
         place = {"x": x, "q": q, "in_data_range": (low <= x) & (x <= high)}
         pdfs += _rows(curves, weights, **place)
         with np.errstate(all="ignore"):
             ratios = {model: {"d/u": c["d"] / c["u"]} for model, c in curves.items()}
             derived += _rows(ratios, weights, **place)
         shows_charm.append(charm)
-    others = list(other_sets(compare, {*drawn, AVERAGE}, x, first.q.tolist(), shows_charm))
+    others = list(
+        other_sets(compare, {*posteriors, AVERAGE}, x, first.band_q.tolist(), shows_charm)
+    )
     momenta = {
-        model: {f"momentum {name}": draws.momentum[:, [i]] for i, name in enumerate(FLAVOURS)}
-        for model, draws in drawn.items()
+        model: {f"momentum {name}": posterior.momentum[:, [i]] for i, name in enumerate(FLAVOURS)}
+        for model, posterior in posteriors.items()
     }
-    derived += _rows(momenta, weights, q=first.q[0])
+    derived += _rows(momenta, weights, q=first.band_q[0])
     priors = [
         pd.DataFrame({"model": model, "flavour": name, "x": x, **bands(values)})
-        for model, draws in drawn.items()
-        for name, values in named_curves(draws.prior_curves).items()
+        for model, posterior in posteriors.items()
+        for name, values in named_curves(posterior.prior_xf).items()
     ]
     tables = {
-        "bands": _with_prior_share(pd.concat(pdfs)[COLUMNS], drawn, weights),
+        "bands": _with_prior_share(pd.concat(pdfs)[COLUMNS], posteriors, weights),
         "derived": pd.concat(derived)[COLUMNS].rename(columns={"flavour": "quantity"}),
         "prior_bands": pd.concat(priors),
     }
@@ -84,12 +91,12 @@ def _pdf_tables(
 
 
 def _data_tables(
-    drawn: Mapping[str, Draws], weights: Weights, problem: Problem
+    posteriors: Mapping[str, Posterior], weights: Weights, problem: Problem
 ) -> dict[str, pd.DataFrame]:
     covariance = problem.covariance
     names = np.concatenate([[dataset.name] * len(dataset) for dataset in problem.datasets])
     own_covariances = [problem.only([i]).covariance for i in range(len(problem.datasets))]
-    predictions = {model: draws.predictions for model, draws in drawn.items()}
+    predictions = {model: posterior.predictions for model, posterior in posteriors.items()}
     points = []
     chi2s = []
     for model, band in with_average(predictions, weights).items():
@@ -119,13 +126,13 @@ def _data_tables(
 
 
 def band_tables(
-    ladder: Ladder, drawn: Mapping[str, Draws], problem: Problem, compare: Sequence[str]
+    ladder: Ladder, posteriors: Mapping[str, Posterior], problem: Problem, compare: Sequence[str]
 ) -> dict[str, pd.DataFrame]:
-    """`drawn` holds the ranked models, best first. `compare` names LHAPDF sets."""
+    """`posteriors` holds the ranked models, best first. `compare` names LHAPDF sets."""
     tables = {"bands": pd.DataFrame(columns=[*COLUMNS, "prior_share"])}
-    if drawn:
-        tables = _pdf_tables(drawn, ladder.weights, problem, compare)
-        tables |= _data_tables(drawn, ladder.weights, problem)
+    if posteriors:
+        tables = _pdf_tables(posteriors, ladder.weights, problem, compare)
+        tables |= _data_tables(posteriors, ladder.weights, problem)
         tables["predictions"] = with_kinematics(tables["predictions"], problem.datasets)
         tables["datasets"] = with_reach(tables["datasets"], problem)
     complete = (tables["bands"].model != AVERAGE) | (not ladder.missing)

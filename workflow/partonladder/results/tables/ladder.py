@@ -1,4 +1,4 @@
-"""The ladder and the certificates as tables."""
+"""The ladder, the certificates and the closure fits behind them as tables."""
 
 from dataclasses import asdict, fields
 
@@ -17,7 +17,7 @@ def ladder_table(ladder: Ladder) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[column.name for column in fields(Row)])
 
 
-def certificates_table(ladder: Ladder) -> pd.DataFrame:
+def _certificates(ladder: Ladder) -> pd.DataFrame:
     """One row per model and gate."""
     rows = [
         {"model": entry.model, **row}
@@ -26,3 +26,15 @@ def certificates_table(ladder: Ladder) -> pd.DataFrame:
         for row in test.rows()
     ]
     return pd.DataFrame(rows, columns=GATE_COLUMNS)
+
+
+def ladder_tables(ladder: Ladder) -> dict[str, pd.DataFrame]:
+    """`calibration` has a row for each L1 fit, and is left out if no model had any."""
+    tables = {"ladder": ladder_table(ladder), "certificates": _certificates(ladder)}
+    rows = [
+        {"model": entry.model, "realisation": index, **asdict(fit)}
+        for entry in ladder.entries
+        if entry.certificate
+        for index, fit in enumerate(entry.certificate.calibration)
+    ]
+    return tables | ({"calibration": pd.DataFrame(rows)} if rows else {})

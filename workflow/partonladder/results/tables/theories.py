@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 from ...config import Config, ModelConfig, TheoryConfig
 from ...config.theory import ALL
 from ...likelihood.parameters import deuteron_prior, error_scale_names, higher_twist_prior
-from ...posterior.draws import Draws
+from ...posterior.record import Posterior
 from ...ranking.average import AVERAGE, mixture, model_weights
 from ...ranking.entry import Entry
 from ...ranking.ladder import Ladder, comparable_log_z, jeffreys
@@ -93,22 +93,22 @@ def _evidence_rows(
 
 
 def _quantities(
-    draws: Draws, theory: TheoryConfig, labels: Sequence[str], x: np.ndarray
+    posterior: Posterior, theory: TheoryConfig, labels: Sequence[str], x: np.ndarray
 ) -> dict[str, np.ndarray]:
     """By name, the draws [draw, x] of each curve, and [draw, 1] of each number."""
     found = {}
     if theory.alpha_s_range:
-        found[ALPHA_S] = draws.of_theory([ALPHA_S])
+        found[ALPHA_S] = posterior.of_theory([ALPHA_S])
     if nodes := theory.higher_twist.nodes:
-        by_target = np.hsplit(draws.of_theory(higher_twist_prior(len(nodes), 1.0)), 2)
+        by_target = np.hsplit(posterior.of_theory(higher_twist_prior(len(nodes), 1.0)), 2)
         for quantity, values in zip(HIGHER_TWIST.values(), by_target, strict=True):
             found[quantity] = values @ hat_functions(nodes, x)
     if nodes := theory.deuteron.nodes:
-        values = draws.of_theory(deuteron_prior(len(nodes), 1.0))
+        values = posterior.of_theory(deuteron_prior(len(nodes), 1.0))
         found[DEUTERON_RATIO] = 1 + values @ deuteron_shapes(nodes, x).T
     for label, name in zip(labels, error_scale_names(theory, len(labels)), strict=False):
         quantity = ERROR_SCALE if theory.error_scale == "overall" else f"{ERROR_SCALE}, {label}"
-        found[quantity] = draws.of_theory([name])
+        found[quantity] = posterior.of_theory([name])
     return found
 
 
@@ -129,14 +129,14 @@ def _band(values: Mapping[str, np.ndarray], rungs: Sequence[Rung]) -> dict[str, 
 
 
 def _parameter_rows(
-    rungs: Sequence[Rung], drawn: Mapping[str, Draws], config: Config
+    rungs: Sequence[Rung], posteriors: Mapping[str, Posterior], config: Config
 ) -> Iterator[pd.DataFrame]:
     """For each rung, for each theory's average, and for that of all rungs that sample it."""
     theories = {rung.entry.model: config.under(rung.config.theory).theory for rung in rungs}
     nodes = [t.higher_twist.nodes + t.deuteron.nodes for t in theories.values()]
     x = np.unique(np.concatenate([CURVE_X, *nodes]))
     labels = [dataset.label for dataset in config.datasets]
-    by_model = {name: _quantities(drawn[name], t, labels, x) for name, t in theories.items()}
+    by_model = {name: _quantities(posteriors[name], t, labels, x) for name, t in theories.items()}
     for quantity in dict.fromkeys(name for found in by_model.values() for name in found):
         values = {name: found[quantity] for name, found in by_model.items() if quantity in found}
         sampling = [rung for rung in rungs if rung.entry.model in values]
@@ -146,7 +146,7 @@ def _parameter_rows(
             name = rung.entry.model
             band = mixture({name: values[name]}, {name: 1.0})
             band["sd"] = np.sqrt(band.pop("var_within") + band.pop("var_between"))
-            error = drawn[name].interpolation_error if quantity == ALPHA_S else np.nan
+            error = posteriors[name].interpolation_error if quantity == ALPHA_S else np.nan
             row = {"model": name, "theory": rung.theory, **place, **band, "form_share": np.nan}
             yield pd.DataFrame(row | {"interpolation_error": error})
         averaged = [rung for rung in sampling if rung.entry.prior_weight]
@@ -159,9 +159,9 @@ def _parameter_rows(
 
 
 def theory_tables(
-    ladder: Ladder, drawn: Mapping[str, Draws], config: Config
+    ladder: Ladder, posteriors: Mapping[str, Posterior], config: Config
 ) -> dict[str, pd.DataFrame]:
-    """`drawn` holds the ranked models. A table with no rows is left out."""
+    """`posteriors` holds the ranked models. A table with no rows is left out."""
     if not ladder.ranked:
         return {}
     rungs = _rungs(ladder, config)
@@ -169,6 +169,6 @@ def theory_tables(
     if evidence := list(_evidence_rows(rungs, ladder.weights)):
         columns = ["theory", "against", "model", "forms", "delta_log_z", "delta_log_z_err"]
         tables["theories"] = pd.DataFrame(evidence, columns=[*columns, "jeffreys", "weight"])
-    if parameters := list(_parameter_rows(rungs, drawn, config)):
+    if parameters := list(_parameter_rows(rungs, posteriors, config)):
         tables["theory_parameters"] = pd.concat(parameters, ignore_index=True)
     return tables

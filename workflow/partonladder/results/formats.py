@@ -1,5 +1,7 @@
 """Tables as CSV, LaTeX and plain text. Users' names stay text in each."""
 
+from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -21,18 +23,36 @@ LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
 }
 
 
+# Whatever users can name. pandas would read the name 0.110 as a number, and None as missing.
+NAME_COLUMNS = ["model", "winner", "loser", "truth", "worst_truth", "other", "set", "dataset"]
+NAME_COLUMNS += ["theory", "against", "parameter", "led_by", "fixed", "walls"]
+
+
+def _is_formula(text: str) -> bool:
+    return text.lstrip().startswith(tuple("=+-@"))
+
+
 def as_csv(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def inert(value: Any) -> Any:
-        return (
-            "'" + value
-            if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
-            else value
-        )
+        return "'" + value if isinstance(value, str) and _is_formula(value) else value
 
     safe = table.apply(lambda column: column if column.dtype.kind in "fib" else column.map(inert))
     return str(safe.to_csv(index=False, float_format="%.10g", lineterminator="\n"))
+
+
+def read_csv(path: Path, names: Collection[str] = ()) -> pd.DataFrame:
+    """What `as_csv` wrote. One of the `names` keeps an apostrophe that is its own."""
+
+    def restored(text: str) -> str:
+        is_guarded = text.startswith("'") and _is_formula(text[1:]) and text not in names
+        return text[1:] if is_guarded else text
+
+    converters = dict.fromkeys(NAME_COLUMNS, restored)
+    if path.stem == "predictions":  # its `theory` is the prediction, and no name
+        del converters["theory"]
+    return pd.read_csv(path, converters=converters)
 
 
 def as_latex(table: pd.DataFrame) -> str:

@@ -1,0 +1,56 @@
+"""Turn a ladder and its posteriors into the tables and messages of a results folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from ..config import Config
+from ..files import write_text
+from ..likelihood.problem import Problem
+from ..posterior.record import Posterior
+from ..ranking.explanation import Explanation
+from ..ranking.ladder import Ladder
+from .formats import as_csv
+from .messages.citations import citations
+from .messages.fitted import what_was_fitted
+from .messages.message import MESSAGES, write_messages
+from .messages.reservations import reservations
+from .messages.theory import on_the_theory
+from .messages.verdict import failures, verdict
+from .tables.audit import audit_tables
+from .tables.bands import band_tables
+from .tables.ladder import ladder_tables
+from .tables.theories import theory_tables
+
+
+def write_results(
+    folder: Path,
+    config: Config,
+    problem: Problem,
+    ladder: Ladder,
+    posteriors: Mapping[str, Posterior],
+    explained: Mapping[str, Explanation],
+    coverage: Mapping[str, pd.DataFrame],
+) -> None:
+    """`posteriors` and `explained` hold the ranked models, best first.
+
+    `coverage` holds the tables of the foreign truths, if any were planted.
+    """
+    tables = {
+        **ladder_tables(ladder),
+        **band_tables(ladder, posteriors, problem, config.bands.compare),
+        **theory_tables(ladder, posteriors, config),
+        **audit_tables(ladder, explained, posteriors),
+        **coverage,
+    }
+    for name, table in tables.items():
+        write_text(folder / f"{name}.csv", as_csv(table))
+    messages = [
+        *what_was_fitted(config, problem.datasets),
+        *verdict(ladder, explained, tables, reservations(ladder, config, problem, posteriors)),
+        *on_the_theory(tables),
+        *failures(ladder),
+        *citations(config, tables),
+    ]
+    write_messages(folder / MESSAGES, messages)
