@@ -44,11 +44,7 @@ def detectable_bias(gates: Sequence[Gate], live_points: int) -> float:
 
 def health_gates(fit: Summary, runs: Sequence[Fit], budget: float) -> list[Gate]:
     """`fit` is the merger of `runs`, of which the second did doubled work."""
-    # Complexity has no upper limit: data in tension with the prior, or several modes, raise it
-    # above the number of parameters in a correct fit.
-    meaning = "χ²_mean minus the best sample's χ²"
     return [
-        Gate("health_complexity", fit.complexity, None, None, None, meaning),
         Gate(
             "health_ess",
             fit.ess,
