@@ -34,6 +34,7 @@ from partonladder.likelihood.assembly import (
 )
 from partonladder.likelihood.model import Model
 from partonladder.posterior.draws import draw
+from partonladder.posterior.record import Posterior
 from partonladder.provenance.manifest import write_manifest
 from partonladder.provenance.plan import Plan
 from partonladder.provenance.store import Store
@@ -202,8 +203,9 @@ class Chain:
             fitter = self.fitter(model)
             fit = self.real_fit(model)[1]
             fit.with_samples(model.prior).write(folder / fit_file(name))
-            posteriors[name] = draw(fitter, fit.run, model.theory.config, self.coupling(model)[1])
-            posteriors[name].write(folder / posterior_file(name))
+            drawn = draw(fitter, fit.run, model.theory.config, self.coupling(model)[1])
+            drawn.write(folder / posterior_file(name))
+            posteriors[name] = Posterior.read(folder / posterior_file(name))
             explained[name] = explain(fitter.likelihood(), fit, fitter.rng("explain"))
         coverage = self.foreign(ladder)
         write_results(folder, self.config, self.problem, ladder, posteriors, explained, coverage)

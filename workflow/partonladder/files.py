@@ -18,6 +18,8 @@ import numpy as np
 from .errors import InputError
 from .migrations import FORMAT_VERSION, never_had_a_checksum, upgraded_record
 
+ROWS_A_CHUNK = 64
+
 
 def digest(content: Any) -> str:
     """Sixteen hex digits that identify bytes, or anything JSON can hold in any key order."""
@@ -152,8 +154,11 @@ def _sha256(arrays: dict[str, np.ndarray]) -> str:
     return total.hexdigest()
 
 
-def write_arrays(path: Path, record: dict[str, Any]) -> None:
-    """Write HDF5: arrays with their hash, and the rest as attributes (dicts and lists as JSON)."""
+def write_arrays(path: Path, record: dict[str, Any], compressed: bool = False) -> None:
+    """Write HDF5: arrays with their hash, and the rest as attributes (dicts and lists as JSON).
+
+    Compression pays for draws of x·f, in which flavours repeat or vanish.
+    """
     arrays = {key: value for key, value in record.items() if isinstance(value, np.ndarray)}
     attributes = {key: value for key, value in record.items() if key not in arrays}
     nested = [key for key, value in attributes.items() if isinstance(value, dict | list)]
@@ -163,7 +168,10 @@ def write_arrays(path: Path, record: dict[str, Any]) -> None:
         for key, value in attributes.items():
             file.attrs[key] = json.dumps(value) if key in nested else value
         for key, array in arrays.items():
-            file.create_dataset(key, data=array)
+            # Whole rows go together, so that gzip sees the repeats.
+            rows = (min(len(array), ROWS_A_CHUNK), *array.shape[1:]) if compressed else ()
+            filters = {"chunks": rows, "compression": 1} if compressed and array.size else {}
+            file.create_dataset(key, data=array, **filters)
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["json_attributes"] = json.dumps(nested)
         file.attrs["sha256"] = _sha256(arrays)

@@ -78,9 +78,12 @@ def _manifest_of_format_1(manifest: Record) -> Record:
 
 def _posterior_of_format_1(record: Record) -> Record:
     """The arrays behind the tables were in another file, which was not published."""
-    named_by_the_run = ("model", "weight", "missing", "datasets")
-    draws, flavours, _ = record["xf"].shape
-    return {key: value for key, value in record.items() if key not in named_by_the_run} | {
+    gone = ("model", "weight", "missing", "datasets", "xf")
+    xf = record["xf"].copy()
+    xf[:, 5:] -= xf[:, 3::-1]  # the flavours were c̄, s̄, ū, d̄, g, d, u, s, c
+    draws, flavours, _ = xf.shape
+    return {key: value for key, value in record.items() if key not in gone} | {
+        "sea_and_valence": xf,
         "theory": _theory_of_format_1(record["theory"]),
         "dataset_sizes": list(record["datasets"].values()),
         "band_x": np.zeros(0),

@@ -17,6 +17,7 @@ from partonladder.export.eigenvectors import NoHessianSet, principal_components,
 from partonladder.posterior.flavours import NAMED, coefficients
 from partonladder.posterior.pdf import Pdf
 from partonladder.posterior.pdf_warnings import PdfWarning, silenced
+from partonladder.posterior.record import Posterior
 from partonladder.theory import evolution
 from partonladder.theory.ensemble import evolve_each
 from partonladder.theory.evolution import PARTONS
@@ -217,3 +218,16 @@ def test_eigenvectors_keep_the_spread_and_too_few_do_not():
         members = principal_components(values, inside, most).T @ values / np.sqrt(299)
         assert len(members) == min(most, 6)
         assert np.allclose(members.T @ members, np.cov(values.T), rtol=1e-6) == kept
+
+
+def test_stored_draws_keep_their_sum_rules_and_their_ties(here):
+    posterior(symmetric_sea=True).write(here / "draws.h5")
+    stored = Posterior.read(here / "draws.h5")
+    assert stored.xf == pytest.approx(varied_pdf(stored.x, symmetric_sea=True), rel=2e-7)
+    assert (stored.xf[:, 2] == stored.xf[:, 3]).all()
+    # At x = 1e-9 the valence is 1e-7 of the sea, so seven digits of u and of ū would lose it.
+    x = np.array([1e-9, 1e-8])
+    with silenced():
+        pdf = Pdf.of("toy", stored)
+        assert pdf.xf("uv", x)[0] == pytest.approx(5.1072 * x**0.8, rel=1e-3)
+        assert pdf.moment("uv", n=1) == pytest.approx(2, abs=2e-5)

@@ -1,16 +1,18 @@
 """One model's posterior as numbers. Reading them runs no form, and so no code of the user's."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from statistics import median
 from typing import Any, Self
 
 import numpy as np
 
 from ..config import TheoryConfig
-from ..records import ArrayRecord
+from ..files import read_arrays, write_arrays
 from ..theory.coupling import ALPHA_S
 from ..theory.ensemble import at_own_couplings, coupling_shares
+from ..theory.partons import FLAVOURS
 from ..theory.spline import Spline, spline_through
 
 # From x·f [draw, flavour, node] at q0 to values [draw, point].
@@ -18,9 +20,12 @@ Function = Callable[[np.ndarray], np.ndarray]
 # Anything that can be computed from the PDFs, once the theory is known.
 Quantity = Callable[[TheoryConfig], Function]
 
+QUARKS = [FLAVOURS.index(quark) for quark in "dusc"]
+ANTIQUARKS = [FLAVOURS.index(f"{quark}bar") for quark in "dusc"]
+
 
 @dataclass(frozen=True)
-class Posterior(ArrayRecord):
+class Posterior:
     """Equally weighted draws of one ranked model. Its name and weight are the ladder's to give."""
 
     x: np.ndarray  # [node]
@@ -46,6 +51,27 @@ class Posterior(ArrayRecord):
     quantiles: np.ndarray  # [level, parameter]
     histograms: np.ndarray  # [parameter, bin of the prior's quantiles]
     interpolation_error: float  # of a sampled αs, or else zero
+
+    def write(self, path: Path) -> None:
+        """Draws are stored to seven digits, far below their sampling error.
+
+        At small x a valence quark is less than that of its sea, so each quark is stored as its
+        difference from its antiquark. Those that a form sets equal then stay equal, too.
+        """
+        record = {field.name: getattr(self, field.name) for field in fields(self)}
+        xf = record.pop("xf").copy()
+        xf[:, QUARKS] -= xf[:, ANTIQUARKS]
+        record["sea_and_valence"] = xf.astype(np.float32)
+        record["predictions"] = self.predictions.astype(np.float32)
+        write_arrays(path, record, compressed=True)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Refuses a damaged file."""
+        record = read_arrays(path)
+        xf = record.pop("sea_and_valence").astype(float)
+        xf[:, QUARKS] += xf[:, ANTIQUARKS]
+        return cls(**record | {"xf": xf, "predictions": record["predictions"].astype(float)})
 
     def has_charm(self, scale: int) -> bool:
         """At the scale band_q[scale]."""
