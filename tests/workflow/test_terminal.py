@@ -39,7 +39,7 @@ log.warning("A damaged file will be made again")
 LADDER = {LADDER!r}
 """
 SNAKEFILE += """
-STEPS = "tune l0 l1 coverage certify search fit crosscheck health analysis replicas new_step"
+STEPS = "tune l0 l1 coverage certify search fit crosscheck health analysis new_step"
 STEPS = config.get("steps", STEPS).split()
 
 rule all:

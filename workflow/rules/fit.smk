@@ -106,22 +106,3 @@ rule analysis:
         runtime=minutes(),
     script:
         "../scripts/ranking_analysis.py"
-
-
-rule replicas:
-    """Draw the LHAPDF replicas at q0. `publish` evolves them."""
-    input:
-        **LIKELIHOOD,
-        health=own(layout.HEALTH),
-        fit=own(layout.MERGED_FIT),
-    output:
-        replicas=layout.REPLICAS,
-    log:
-        **logs("replicas", layout.REPLICAS),
-    conda:
-        "../../envs/partonladder.yaml"
-    resources:
-        mem_mb=megabytes,
-        runtime=minutes(),
-    script:
-        "../scripts/export_replicas.py"

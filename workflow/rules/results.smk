@@ -69,10 +69,8 @@ rule publish:
     """Show this config's results under their fixed names."""
     input:
         tables=shared(layout.TABLES),
-        ladder=shared(layout.LADDER),
         report=shared(layout.REPORT),
         fits=of_models(layout.MERGED_FIT),
-        replicas=of_models(layout.REPLICAS) if CONFIG.lhapdf.replicas else [],
     output:
         ladder=report(fixed("ladder.csv"), "../report/ladder.rst", category="Tables"),
         certificates=report(

@@ -1,16 +1,28 @@
 """Put this config's results under their fixed names, in place of any other config's."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from job import Job, log
-from partonladder.export.eigenvectors import NoHessianSet, write_hessian_set
-from partonladder.export.replicas import Replicas, write_sets
+from partonladder.export.lhapdf import NoSet
+from partonladder.export.sets import write_hessian_set, write_lhapdf
 from partonladder.files import link, write_text
 from partonladder.inference.fit import Fit
 from partonladder.provenance.manifest import timings, write_manifest
-from partonladder.ranking.ladder import Ladder
+from partonladder.ranking.average import AVERAGE
 from partonladder.results.formats import as_csv
 from partonladder.results.reader import Results, fit_file, posterior_file
+
+
+@contextmanager
+def warning_if_impossible(what: str) -> Iterator[None]:
+    """The other results are still published."""
+    try:
+        yield
+    except NoSet as reason:
+        log.warning("Warning: there is no %s, since %s", what, reason)
+
 
 with Job() as job:
     results = Results(job.input("tables"))
@@ -26,19 +38,16 @@ with Job() as job:
         fit.with_samples(priors[name]).write(folder / fit_file(name))
 
     wanted = job.config.lhapdf
-    reference = f"summary {results.manifest['key']}"
-    if wanted.replicas:
-        ladder = Ladder.read(job.input("ladder"))
-        replicas = (Replicas.read(job.input_of("replicas", name)) for name in ladder.weights)
-        write_sets(job.publish("lhapdf"), ladder, replicas, job.config, reference)
-    if wanted.replicas and wanted.eigenvectors and any(results.weights.values()):
-        try:
-            loss = write_hessian_set(job.publish("lhapdf"), results, wanted, reference)
-        except NoHessianSet as reason:
-            log.warning("Warning: there is no Hessian set, since %s", reason)
-        else:
-            write_text(folder / "hessian_loss.csv", as_csv(loss))
+    sets = folder / "lhapdf"
+    available = {*results.weights, AVERAGE} if any(results.weights.values()) else {*results.weights}
+    for name in [name for name in job.config.exported if name in available]:
+        with warning_if_impossible(f"LHAPDF set of {name}"):
+            write_lhapdf(results, name, sets, wanted.replicas, wanted.prefix)
+        if name == AVERAGE and wanted.eigenvectors:
+            with warning_if_impossible("Hessian set"):
+                loss = write_hessian_set(results, sets, wanted.eigenvectors, wanted.prefix)
+                write_text(folder / "hessian_loss.csv", as_csv(loss))
 
-    behind = [job.in_results(path) for path in (job.input("report"), *job.inputs("replicas"))]
+    behind = [job.in_results(job.input("report"))]
     write_text(job.output("timings"), as_csv(timings(job.store, behind)))
     write_manifest(folder, job.store, results.manifest["n_data"])

@@ -37,8 +37,8 @@ def exported(tmp_path_factory):
     asked = evolution.input_x()
     evolution.evolve(asked, benchmark_pdf(asked))
     knots = evolution.evolved(lhapdf.X, lhapdf.inner_scales(settings)).astype(np.float32)
-    about = {"SetDesc": DESCRIPTION}
-    lhapdf.write_set(folder, knots[None], lhapdf.couplings(settings), settings, about)
+    member = lhapdf.Member(knots, lhapdf.couplings(settings), settings)
+    lhapdf.write_set(folder, [member], "replicas", [settings], {"SetDesc": DESCRIPTION})
     x = np.r_[np.geomspace(1e-8, 0.1, 30), 0.17, 0.28, 0.39, 0.5]
     q = np.geomspace(1.66, 99_000, 400)
     return folder, x, q, evolution.evolved(x, q), evolution.alpha_s(q)

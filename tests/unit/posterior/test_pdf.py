@@ -9,11 +9,10 @@ from pineappl.pids import PidBasis
 from scipy.integrate import quad_vec
 from scipy.special import beta
 
-import made_up
 from grids import UNPOLARISED, convolve, fk_table, make_grid, save
-from partonladder.config import Lhapdf, TheoryConfig
+from partonladder.config import TheoryConfig
 from partonladder.errors import InputError
-from partonladder.export.eigenvectors import NoHessianSet, principal_components, write_hessian_set
+from partonladder.export.eigenvectors import principal_components
 from partonladder.posterior.flavours import NAMED, coefficients
 from partonladder.posterior.pdf import Pdf
 from partonladder.posterior.pdf_warnings import PdfWarning, silenced
@@ -201,13 +200,6 @@ def test_a_sign_belongs_to_the_name_that_it_touches():
 def test_a_bad_question_is_refused(pdf, call, message):
     with pytest.raises(InputError, match=message):
         call(pdf)
-
-
-def test_draws_that_are_not_finite_give_no_hessian_set(here):
-    broken = posterior()
-    broken.xf[3, 4, 0] = np.inf
-    with pytest.raises(NoHessianSet, match="toy are not finite at x = 1e-10"):
-        write_hessian_set(here / "sets", made_up.of_posteriors(here, {"toy": broken}), Lhapdf(), "")
 
 
 def test_eigenvectors_keep_the_spread_and_too_few_do_not():

@@ -5,15 +5,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import yaml
 
 from legibility import faults
 from partonladder import figures
 from partonladder.config import parse_config
 from partonladder.config.files import read_files
 from partonladder.errors import InputError
-from partonladder.export import lhapdf
-from partonladder.export.replicas import draw_replicas, write_sets
 from partonladder.provenance.plan import Plan
 from partonladder.report.exhibits import Exhibits
 from partonladder.report.theory import questions
@@ -23,7 +20,6 @@ from partonladder.results.messages.theory import QUESTIONS, WHICH_THEORY
 from partonladder.theory import evolution
 from partonladder.theory.cross_sections import F2, PHOTON
 from partonladder.theory.fk import Theory
-from partonladder.theory.lhapdf import read_member
 from partonladder.theory.providers.dis.provider import Points, compute_observables
 from partonladder.theory.providers.dis.structure_functions import structure_functions_by_order
 from partonladder.theory.reactions import REACTIONS
@@ -151,7 +147,7 @@ def factorial(tmp_path_factory):
     ]
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("factorial"))
-        changes = {"bands": {"draws": 200, "q": [50]}, "lhapdf": {"replicas": 4}}
+        changes = {"bands": {"draws": 200, "q": [50]}}
         chain = project(patch, twist=0.3, theories=theories, models=models, **changes)
         yield chain, chain.results()
 
@@ -191,7 +187,7 @@ def evolved_alone(settings, xf_at, x, q):
 
 
 @pytest.mark.long
-def test_bands_notebooks_and_sets_carry_each_draws_own_theory(factorial, tmp_path):
+def test_bands_and_notebooks_carry_each_draws_own_theory(factorial):
     chain, results = factorial
     planned = chain.models["line_other"]
     config = planned.theory.config
@@ -213,31 +209,6 @@ def test_bands_notebooks_and_sets_carry_each_draws_own_theory(factorial, tmp_pat
     )
     assert pdf.xf("g", 0.3, 50)[i, 0] == pytest.approx(expected, rel=2e-4)
     assert gluon(Settings.of(config.theory), theta[i]) != pytest.approx(expected, rel=1e-2)
-
-    names = ["line_other", "line_both"]
-    rows = [replace(r, weight=0.5) for n in names for r in chain.ladder().rows if r.model == n]
-    replicas = []
-    for model in map(chain.models.get, names):
-        inputs = chain.fitter(model), chain.real_fit(model)[1].run
-        replicas.append(draw_replicas(*inputs, 4, Settings.of(model.theory.config.theory)))
-    write_sets(tmp_path, replace(chain.ladder(), rows=rows), replicas, chain.config, "")
-    folder = tmp_path / "partonladder_average"
-    info = yaml.safe_load((folder / "partonladder_average.info").read_text())
-    stated = []
-    for path in sorted(folder.glob("*.dat"))[1:]:
-        header = info | yaml.safe_load(path.read_text().partition("---")[0])
-        stated.append((header["OrderQCD"], header["MBottom"]))
-        source = replicas[header["OrderQCD"] - 1]
-        i = np.abs(source.alpha_s - header["AlphaS_MZ"]).argmin()
-        assert header["AlphaS_MZ"] == pytest.approx(source.alpha_s[i], abs=1e-5)
-        order = ("nlo", "nnlo")[header["OrderQCD"] - 1]
-        masses = (1.51, header["MBottom"], 172.5)
-        settings = Settings(alpha_s=source.alpha_s[i], masses=masses, order=order)
-        evolution.start(settings, lhapdf.X_MIN, lhapdf.Q_MAX, exact=False)
-        evolution.evolve(evolution.input_x(), source.xf[i])
-        expected = evolution.evolved(np.array([0.3]), np.array([50.0]))[6, 0, 0]
-        assert read_member(path, np.array([0.3]), 50.0)[4, 0] == pytest.approx(expected, rel=1e-3)
-    assert sorted(stated) == [(1, 4.5), (1, 4.5), (2, 4.92), (2, 4.92)]
 
 
 @pytest.mark.long

@@ -9,7 +9,13 @@ from ..errors import InputError
 HELP = "predict the configured data from an LHAPDF set, with no fit"
 
 # Only a fit reads these, so they may be missing, or name forms that are not there.
-WITHOUT_A_FIT = {"models": [{"form": "herapdf"}], "families": {}, "studies": {}, "bands": {}}
+WITHOUT_A_FIT = {
+    "models": [{"form": "herapdf"}],
+    "families": {},
+    "studies": {},
+    "bands": {},
+    "lhapdf": {},
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:

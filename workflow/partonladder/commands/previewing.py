@@ -29,7 +29,13 @@ from ..theory.settings import Settings
 
 CACHE = "tables"  # in the preview's folder
 # A preview finds no t0, and samples nothing but the form's own parameters.
-WITHOUT_A_FIT = {"families": {}, "studies": {}, "bands": {}, "sampler": {"live_points": 20_000}}
+WITHOUT_A_FIT = {
+    "families": {},
+    "studies": {},
+    "bands": {},
+    "lhapdf": {},
+    "sampler": {"live_points": 20_000},
+}
 ONLY_IN_A_FIT = {"higher_twist", "deuteron", "error_scale", "scale_variations"}  # of `theory`
 
 Made = TypeVar("Made")

@@ -1,6 +1,6 @@
 """The keys of each step after the theory: sampling, closure, health, bands and studies."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -71,11 +71,15 @@ class Bands(Section):
 
 
 class Lhapdf(Section):
-    """The exported sets."""
+    """The exported sets. `models` holds their names, `average` or `all`."""
 
-    replicas: Annotated[Whole, Field(ge=0, le=1000)] = 100
+    HESSIAN: ClassVar[str] = "average_hessian"  # the name of that set, after the prefix
+    MOST_MEMBERS: ClassVar[int] = 1000  # besides member 0
+
+    models: Annotated[list[Tidy], BeforeValidator(values.listed)] = ["average"]
+    replicas: Annotated[Whole, Field(ge=0, le=MOST_MEMBERS)] = 100
     prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_]{0,40}$")] = "partonladder"
-    eigenvectors: Annotated[Whole, Field(ge=0, le=1000)] = 200
+    eigenvectors: Annotated[Whole, Field(ge=0, le=MOST_MEMBERS)] = 200
 
 
 class ForeignTruths(Section):

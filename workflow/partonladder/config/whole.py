@@ -11,6 +11,7 @@ from pydantic import (
 )
 
 from ..errors import InputError, unknown
+from ..names import choose
 from . import values
 from .datasets import Cuts, DatasetConfig
 from .models import MOST_MODELS, T0, ModelConfig, expand_lists
@@ -88,6 +89,19 @@ class Config(Section):
             except ValueError as error:
                 raise ValueError(f"{where}: {error}") from None
         return self
+
+    @model_validator(mode="after")
+    def _exports_are_known(self) -> Self:
+        if Lhapdf.HESSIAN in self.exported:
+            raise ValueError(f"lhapdf.models: the name {Lhapdf.HESSIAN!r} is kept for that set")
+        return self
+
+    @property
+    def exported(self) -> list[str]:
+        """The models that get an LHAPDF set if they are ranked, with "average" among them."""
+        names = ["average", *(model.name for model in self.models)]
+        asked = [choose("model in lhapdf.models:", n, [*names, ALL]) for n in self.lhapdf.models]
+        return [name for name in names if self.lhapdf.replicas and (name in asked or ALL in asked)]
 
     def under(self, theory: str | Mapping[str, Any] | None) -> Self:
         """This config as a model with this `theory` meets it."""

@@ -8,21 +8,17 @@ member is a sum of draws, so it obeys the sum rules and the evolution as they do
 
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 
-from .. import __version__
-from ..config import Lhapdf, TheoryConfig
+from ..config import TheoryConfig
 from ..inference.quantiles import bands
 from ..posterior.evolved import Q_MAX, X_MIN
 from ..posterior.pdf import Pdf
-from ..posterior.pdf_warnings import fault_of, silenced
+from ..posterior.pdf_warnings import silenced
 from ..posterior.record import Function
-from ..ranking.average import AVERAGE
-from ..results.reader import Results
 from ..theory import evolution
 from ..theory.ensemble import evolve_each
 from ..theory.settings import Settings
@@ -38,10 +34,6 @@ WEIGHT_OUTSIDE = 0.3
 LARGEST_LOSS = 0.02  # of any standard deviation within the data's reach
 ROUNDING = 1e-10  # of the largest component's variance
 NEGLIGIBLE = 1e-7  # of the largest x·f at that x and Q: the files' digits cannot hold less
-
-
-class NoHessianSet(Exception):
-    """These draws cannot be written as one. That is no reason to withhold the other results."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +87,7 @@ def eigenvectors(pdf: Pdf, most: int) -> Eigenvectors:
     """At most this many."""
     places, values = _probed(pdf)
     if not places.in_data_range.any():
-        raise NoHessianSet("the draws do not differ within the data's reach")
+        raise lhapdf.NoSet("the draws do not differ within the data's reach")
     count = len(values)
     components = principal_components(values, places.in_data_range.to_numpy(), most)
     # Each column sums to zero, since the departures do. So it needs no mean taken off.
@@ -110,33 +102,26 @@ def eigenvectors(pdf: Pdf, most: int) -> Eigenvectors:
     return Eigenvectors(np.vstack([np.zeros(count), shifts]) + 1 / count, loss)
 
 
-def write_hessian_set(
-    folder: Path, results: Results, wanted: Lhapdf, reference: str
-) -> pd.DataFrame:
-    """Returns hessian_loss.csv."""
-    with silenced():
-        pdf = results.pdf()
-    if faults := list(filter(None, map(fault_of, pdf.names, pdf.posteriors))):
-        raise NoHessianSet(faults[0])
-    found = eigenvectors(pdf, wanted.eigenvectors)
-    leading = pdf.posteriors[int(np.argmax(pdf.counts))]
-    settings = Settings.of(leading.theory_config)
-    grid = [Settings.of(posterior.theory_config) for posterior in pdf.posteriors]
-    scales = lhapdf.inner_scales(*grid)
+def hessian_members(pdf: Pdf, found: Eigenvectors) -> list[lhapdf.Member]:
+    """They state the order and the masses of the model with the most weight."""
+    theories = lhapdf.theories_of(pdf)
+    leading = theories[int(np.argmax(pdf.counts))]
+    scales = lhapdf.inner_scales(*theories)
+    spline = pdf.posteriors[0].spline
 
     def on_the_grid(theory: TheoryConfig) -> Function:
         def function(xf: np.ndarray) -> np.ndarray:
             # As `Pdf.xf` evolves, so that the set holds the very draws that it was made from.
             evolution.start(Settings.of(theory), X_MIN, Q_MAX, exact=False)
             x = evolution.input_x()
-            return evolve_each(x, xf @ leading.spline.weights(x).T, lhapdf.X, scales)
+            return evolve_each(x, xf @ spline.weights(x).T, lhapdf.X, scales)
 
         return function
 
     @cache
     def coupling_of(own: Settings) -> np.ndarray:
         evolution.start(own, X_MIN, Q_MAX, exact=False)
-        return lhapdf.couplings(*grid)
+        return lhapdf.couplings(*theories)
 
     def running(theory: TheoryConfig) -> Function:
         return lambda xf: np.tile(coupling_of(Settings.of(theory)), (len(xf), 1))
@@ -145,16 +130,4 @@ def write_hessian_set(
     # A member's αs is the same sum of the draws' αs, which keeps its correlation with the PDFs.
     of_draws = pdf.values(running)
     couplings = of_draws[0] + found.weights @ (of_draws - of_draws[0])
-    own = [lhapdf.OwnTheory(settings, coupling) for coupling in couplings[1:]]
-    orders = " and ".join(sorted({each.order.upper() for each in grid}))
-    incomplete = " (INCOMPLETE: a configured model is missing)" if results.missing else ""
-    about = {
-        "SetDesc": f"The evidence-weighted average{incomplete}, {orders}. Member 0 is the mean of"
-        f" {len(pdf.order)} posterior draws, and the others their principal components. Within the"
-        f" data's reach, a standard deviation falls short by at most {found.worst_loss:.1%}.",
-        "Authors": f"partonladder {__version__}",
-        "Reference": reference,
-    }
-    path = folder / f"{wanted.prefix}_{AVERAGE}_hessian"
-    lhapdf.write_members(path, members, "symmhessian", couplings[0], settings, about, own, grid)
-    return found.loss
+    return [lhapdf.Member(xf, own, leading) for xf, own in zip(members, couplings, strict=True)]

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
+from ..errors import InputError
 from ..posterior.evolved import Q_MAX, X_MIN
+from ..posterior.pdf import Pdf
 from ..theory import evolution
-from ..theory.evolution import PARTONS
 from ..theory.fk import PIDS
 from ..theory.lhapdf_set import ONE_SIGMA
 from ..theory.settings import Z_MASS, Settings
@@ -29,6 +30,10 @@ STEP_GROWTH = 1.3
 LONGEST_STEP = 0.06
 CLOSING_STEPS = np.array([0.75, 0.5, 0.3])  # as fractions of the step before them
 THRESHOLD_OFFSET = 1e-7  # relative: enough to tell hoppet which side of a threshold is meant
+
+
+class NoSet(InputError):
+    """These draws cannot be written as one. That is no reason to withhold the other results."""
 
 
 def _x_knots() -> np.ndarray:
@@ -58,6 +63,11 @@ def _q_knots(low: float, high: float) -> np.ndarray:
     return knots
 
 
+def theories_of(pdf: Pdf) -> list[Settings]:
+    """That of each of its models."""
+    return [Settings.of(posterior.theory_config) for posterior in pdf.posteriors]
+
+
 def q_blocks(*theories: Settings) -> list[np.ndarray]:
     """One block of scales between each pair of thresholds, since PDFs jump there at NNLO.
 
@@ -67,12 +77,6 @@ def q_blocks(*theories: Settings) -> list[np.ndarray]:
     thresholds = {mass for each in theories for mass in each.thresholds if q0 < mass < Q_MAX}
     edges = [q0, *sorted(thresholds), Q_MAX]
     return [_q_knots(low, high) for low, high in pairwise(edges)]
-
-
-def member_size(settings: Settings) -> int:
-    """How many numbers one exported member holds."""
-    scales = sum(len(block) for block in q_blocks(settings))
-    return len(PARTONS) * len(X) * scales
 
 
 def inner_scales(*theories: Settings) -> np.ndarray:
@@ -113,28 +117,36 @@ def _as_yaml(entries: Mapping[str, Any]) -> str:
     return str(text)
 
 
-def _member_text(
-    header: Mapping[str, Any], xf: np.ndarray, blocks: Sequence[np.ndarray], pids: Sequence[int]
-) -> str:
-    parts = [_as_yaml(header)]
-    start = 0
-    for q in blocks:
-        parts.append(_block_text(xf[:, :, start : start + len(q)], q, pids))
-        start += len(q)
-    return "---\n".join(parts) + "---\n"
+class Member(NamedTuple):
+    """One PDF of a set, at `inner_scales` of all the set's theories."""
+
+    xf: np.ndarray  # [parton, x, Q]
+    alpha_s: np.ndarray  # as `couplings` gives it
+    settings: Settings  # its order and its masses
 
 
-def _metadata(
-    members: int, error_type: str, alpha_s: np.ndarray, settings: Settings, grid: Sequence[Settings]
-) -> dict[str, Any]:
+def _theory_keys(member: Member) -> dict[str, Any]:
+    settings = member.settings
     charm, bottom, top = settings.masses
+    return {
+        "OrderQCD": settings.loops - 1,
+        "MCharm": charm,
+        "MBottom": bottom,
+        "MTop": top,
+        "AlphaS_MZ": float(member.alpha_s[-1]),
+        "AlphaS_OrderQCD": settings.loops - 1,
+        "AlphaS_Vals": member.alpha_s[:-1].tolist(),
+    }
+
+
+def _info(members: Sequence[Member], error_type: str, q: np.ndarray) -> dict[str, Any]:
+    settings = members[0].settings
     return {
         "Format": "lhagrid1",
         "DataVersion": 1,
-        "NumMembers": members,
+        "NumMembers": len(members),
         "Particle": 2212,  # the proton
         "Flavors": _pids(settings),
-        "OrderQCD": settings.loops - 1,
         "FlavorScheme": "variable",
         "NumFlavors": settings.max_flavours,
         "ErrorType": error_type,
@@ -148,65 +160,33 @@ def _metadata(
         "MUp": 0.0,
         "MDown": 0.0,
         "MStrange": 0.0,
-        "MCharm": charm,
-        "MBottom": bottom,
-        "MTop": top,
-        "AlphaS_MZ": float(alpha_s[-1]),
-        "AlphaS_OrderQCD": settings.loops - 1,
-        "AlphaS_Type": "ipol",  # interpolated from the two lists below
-        "AlphaS_Qs": np.concatenate(q_blocks(*grid)).tolist(),
-        "AlphaS_Vals": alpha_s[:-1].tolist(),
+        **_theory_keys(members[0]),
+        "AlphaS_Type": "ipol",  # interpolated between its values at these scales
+        "AlphaS_Qs": q.tolist(),
     }
-
-
-class OwnTheory(NamedTuple):
-    """What one replica was evolved with."""
-
-    settings: Settings
-    alpha_s: np.ndarray  # as `couplings` gives it
 
 
 def write_set(
     folder: Path,
-    replicas: np.ndarray,
-    alpha_s: np.ndarray,
-    settings: Settings,
-    about: Mapping[str, Any],
-    own: Sequence[OwnTheory] = (),
-    grid: Sequence[Settings] = (),
-) -> None:
-    """Write x·f [replica, parton, x, Q] and αs, given at `inner_scales`. Member 0 is the mean.
-
-    `own` has each replica's theory, and `grid` those that set the scales. A member's header states
-    where its theory differs from the set's, and LHAPDF looks there first.
-    """
-    members = [replicas.mean(axis=0, dtype=float), *replicas]
-    write_members(folder, members, "replicas", alpha_s, settings, about, own, grid)
-
-
-def write_members(
-    folder: Path,
-    members: Sequence[np.ndarray] | np.ndarray,
+    members: Sequence[Member],
     error_type: str,
-    alpha_s: np.ndarray,
-    settings: Settings,
+    theories: Sequence[Settings],
     about: Mapping[str, Any],
-    own: Sequence[OwnTheory] = (),
-    grid: Sequence[Settings] = (),
 ) -> None:
-    """The same from member 0 on. Eigenvectors are at one standard deviation, LHAPDF's default."""
-    grid = grid or [settings]
-    metadata = _metadata(len(members), error_type, alpha_s, settings, grid)
-    folder.mkdir(parents=True)
-    (folder / f"{folder.name}.info").write_text(_as_yaml({**about, **metadata}), encoding="utf-8")
-    blocks = q_blocks(*grid)
+    """The set states the theory of member 0, and `about`. Eigenvectors are at one sigma.
+
+    A member's header states where its theory differs from the set's, and LHAPDF looks there first.
+    """
+    blocks = q_blocks(*theories)
+    ends = np.cumsum([len(q) for q in blocks])
+    info = _info(members, error_type, np.concatenate(blocks))
     kind = "replica" if error_type == "replicas" else "error"
+    folder.mkdir(parents=True)
     for i, member in enumerate(members):
         header = {"PdfType": kind if i else "central", "Format": "lhagrid1"}
-        if i and own:
-            theory = own[i - 1]
-            stated = _metadata(len(members), error_type, theory.alpha_s, theory.settings, grid)
-            header |= {key: value for key, value in stated.items() if value != metadata[key]}
-        (folder / f"{folder.name}_{i:04d}.dat").write_text(
-            _member_text(header, member, blocks, metadata["Flavors"])
-        )
+        header |= {key: value for key, value in _theory_keys(member).items() if value != info[key]}
+        by_block = zip(np.split(member.xf, ends[:-1], axis=2), blocks, strict=True)
+        parts = [_as_yaml(header), *(_block_text(xf, q, info["Flavors"]) for xf, q in by_block)]
+        (folder / f"{folder.name}_{i:04d}.dat").write_text("---\n".join(parts) + "---\n")
+    # Last, so that LHAPDF finds no set in a folder whose writing was cut short.
+    (folder / f"{folder.name}.info").write_text(_as_yaml({**about, **info}), encoding="utf-8")

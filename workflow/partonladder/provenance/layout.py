@@ -45,7 +45,6 @@ MERGED_FIT = MODEL + "/fit-{health}.h5"
 FURTHER_RUNS = MODEL + "/runs-{health}"
 EXPLANATION = MODEL + "/explanation-{analysis}.json"
 POSTERIOR = MODEL + "/posterior-{analysis}.h5"
-REPLICAS = MODEL + "/replicas-{replicas}.h5"
 FOREIGN_FITS = MODEL + "/foreign-{truths}"
 STANDARD_FITS = MODEL + "/methods-{methods}"
 

@@ -47,7 +47,6 @@ class ModelPlan:
     fit: str
     health: str
     analysis: str
-    replicas: str
     subset: list[int] | None  # the datasets that it meets, if not all
 
     @property
@@ -67,7 +66,7 @@ class ModelPlan:
     @property
     def keys(self) -> dict[str, str]:
         """By their wildcards' names."""
-        names = ("key", "certificate", "fit", "health", "analysis", "replicas")
+        names = ("key", "certificate", "fit", "health", "analysis")
         return {name: getattr(self, name) for name in names} | self.theory.keys
 
 
@@ -142,8 +141,7 @@ class Plan:
             self.inputs.dataset(entry)
         # The manifest holds the whole config and every input's digest, comments and all.
         manifest = [plain(config.model_dump(mode="json")), self.inputs.files]
-        exported = [[model.replicas for model in self.models], self._code("export")]
-        self.keys["publish"] = digest([self.keys, manifest, exported])
+        self.keys["publish"] = digest([self.keys, manifest, self._code("export")])
 
     def _planted(self) -> Any:
         """What the foreign truths, and every model's fits to them, depend on."""
@@ -251,7 +249,6 @@ class Plan:
             fit=fit,
             health=health,
             analysis=digest([drawing, config.bands.model_dump(exclude={"compare"})]),
-            replicas=digest([drawing, config.lhapdf.replicas, self._code("export")]),
             subset=subset,
         )
 

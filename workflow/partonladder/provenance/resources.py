@@ -2,8 +2,6 @@
 
 import math
 
-from ..export.lhapdf import member_size
-from ..theory.settings import Settings
 from .plan import ModelPlan, Plan
 
 
@@ -24,8 +22,6 @@ def megabytes(plan: Plan, model: ModelPlan, attempt: int) -> int:
         numbers += 3 * points**2
     numbers += 12 * _stored_points(plan, model) * (len(model.prior.free) + 10) * config.health.runs
     numbers += (2500 + 2 * points) * config.bands.draws * len(plan.models)
-    # Publishing holds up to five single-precision copies of the replicas.
-    numbers += 3 * member_size(Settings.of(config.theory)) * config.lhapdf.replicas
     return int((1000 + 8e-6 * numbers) * 2 ** (attempt - 1))
 
 

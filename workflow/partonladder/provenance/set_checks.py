@@ -5,6 +5,7 @@ import numpy as np
 from ..config import Config
 from ..data.dataset import Dataset
 from ..data.load import load_datasets
+from ..errors import InputError
 from ..posterior.draws import band_x
 from ..theory.build import build_theory
 from ..theory.lhapdf_set import LhapdfSet
@@ -24,7 +25,12 @@ def _x_of_predictions(config: Config, datasets: list[Dataset]) -> np.ndarray:
 
 
 def check_sets(config: Config) -> None:
-    """Read each set where the run will read it."""
+    """Read each set where the run will read it, and see that those to write can be filled."""
+    if config.exported and config.lhapdf.replicas > config.bands.draws:
+        raise InputError(
+            f"lhapdf.replicas is {config.lhapdf.replicas}, but replicas are among the bands' draws:"
+            f" raise bands.draws from {config.bands.draws}"
+        )
     truths = config.foreign_truths.lhapdf if config.foreign_truths.realisations else []
     if not (config.t0.lhapdf or truths or config.bands.compare):
         return

@@ -22,7 +22,6 @@ EACH_MODEL = {
     "crosscheck": Stage("cross-checking the fit", 11),
     "health": Stage("checking the fit's health", 17),
     "analysis": Stage("analysing the posterior", 18),
-    "replicas": Stage("drawing the LHAPDF replicas", 5),
     "foreign": Stage("fitting the foreign truths", 28),
 }
 ONCE = {
