@@ -1,6 +1,8 @@
 """Match a typed or pasted name to the known ones, whatever its letter case and spaces."""
 
+import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from .errors import unknown
 
@@ -9,19 +11,17 @@ INVISIBLE = (
     "\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}\N{WORD JOINER}\N{ZERO WIDTH NO-BREAK SPACE}"
     "\N{LEFT-TO-RIGHT MARK}\N{RIGHT-TO-LEFT MARK}"
 )
-# Unicode's category Zs, less the plain space. U+2000 to U+200A are the typographic widths.
-ODD_SPACES = (
-    "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{MEDIUM MATHEMATICAL SPACE}"
-    "\N{IDEOGRAPHIC SPACE}\N{OGHAM SPACE MARK}" + "".join(map(chr, range(0x2000, 0x200B)))
-)
-_TO_PLAIN = str.maketrans(ODD_SPACES, " " * len(ODD_SPACES), INVISIBLE)
 
 
 def tidy(text: str) -> str:
     """The text as it looks: plain spaces only, and none at its ends. Letter case is kept."""
-    return text.translate(_TO_PLAIN).strip()
+    if not text.isascii():
+        visible = (each for each in text if each not in INVISIBLE)
+        text = "".join(" " if unicodedata.category(each) == "Zs" else each for each in visible)
+    return text.strip()
 
 
+@lru_cache(maxsize=2**14)  # each label of a table is held against each of the config's
 def folded(text: str) -> str:
     """What all spellings of a name have in common: lower case, with single plain spaces."""
     return " ".join(tidy(text).split()).casefold()

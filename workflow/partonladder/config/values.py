@@ -12,6 +12,7 @@ from ..names import folded, tidy
 from .text import DEEPEST
 
 MOST_VALUES = 100_000  # a correlation matrix of the largest model has 90,000
+MOST_NAMES = 5000  # in a list of files or of columns
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # a null, or half of a surrogate pair
 # The shipped forms' options whose values are built-in names.
 NAMING_OPTIONS = ("flavours", "sum_rules")
@@ -121,7 +122,7 @@ Positive = Annotated[Real, Field(gt=0)]
 Fraction = Annotated[Real, Field(gt=0, lt=1)]
 Name = Annotated[str, AfterValidator(_label)]
 Tidy = Annotated[str, AfterValidator(tidy)]
-Texts = Annotated[list[str], BeforeValidator(listed)]
+Texts = Annotated[list[str], Field(max_length=MOST_NAMES), BeforeValidator(listed)]
 FormName = Annotated[str, AfterValidator(form_name)]
 
 

@@ -55,7 +55,7 @@ def _split(text: str, separator: str) -> list[str]:
     if separator == " ":
         text, separator = SPACE_BETWEEN_CELLS.sub("\t", " ".join(text.split())), "\t"
     cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-    cells = list(map(str.strip if text.isascii() else tidy, cells))
+    cells = list(map(tidy, cells))
     while cells and not cells[-1]:
         cells.pop()
     return cells

@@ -7,7 +7,7 @@ import numpy as np
 from ..config import DatasetConfig
 from ..errors import InputError
 from .covariance import Covariance
-from .dataset import MOST_POINTS, OWN, Dataset
+from .dataset import OWN, Dataset
 from .repeats import refuse_repeated_data
 
 # As a fraction of the value, at the median point. In nnpdf-data's sound datasets no source is
@@ -71,9 +71,6 @@ def check_dataset(entry: DatasetConfig, dataset: Dataset) -> None:
 
 def check_together(datasets: Sequence[Dataset]) -> None:
     """The refusals that concern all the datasets of a fit."""
-    count = sum(len(dataset) for dataset in datasets)
-    if count > MOST_POINTS:
-        raise InputError(f"the datasets hold {count:,} points; the limit is {MOST_POINTS:,}")
     refuse_repeated_data(datasets)
     # Shared sources can make the whole covariance singular. A covariance file shares none.
     with_sources = [dataset for dataset in datasets if not dataset.covariance.size]

@@ -1,10 +1,12 @@
 """The datasets that a config names."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..config import Config, Cuts, DatasetConfig
+from ..errors import InputError
 from .checks import check_dataset, check_together
-from .dataset import Dataset
+from .dataset import MOST_POINTS, Dataset
 from .hepdata.load import load_hepdata
 from .nnpdf import cut_hadronic, load_nnpdf
 from .repeats import refuse_repeated_data, refuse_repeated_files
@@ -34,11 +36,24 @@ def _after_cuts(entry: DatasetConfig, cuts: Cuts) -> Dataset:
     return dataset
 
 
+def _all_after_cuts(entries: Sequence[DatasetConfig], cuts: Cuts) -> list[Dataset]:
+    """No more files are read once there are too many points."""
+    datasets: list[Dataset] = []
+    for entry in entries:
+        datasets.append(_after_cuts(entry, cuts.of(entry)))
+        if (count := sum(map(len, datasets))) > MOST_POINTS:
+            raise InputError(
+                f"the datasets up to {entry.label} hold {count:,} points; the limit is"
+                f" {MOST_POINTS:,}"
+            )
+    refuse_unshared(entries, datasets)
+    return datasets
+
+
 def load_datasets(config: Config) -> list[Dataset]:
     """Every dataset after cuts, in the config's order."""
     refuse_repeated_files(config)
-    datasets = [_after_cuts(entry, config.cuts.of(entry)) for entry in config.datasets]
-    refuse_unshared(config.datasets, datasets)
+    datasets = _all_after_cuts(config.datasets, config.cuts)
     check_together(datasets)
     return datasets
 
@@ -47,6 +62,4 @@ def check_data_files(config: Config) -> None:
     """Refuse faults in users' tables. Unlike nnpdf-data, they are quick to read before any job."""
     refuse_repeated_files(config)
     own = [entry for entry in config.datasets if entry.data_files]
-    datasets = [_after_cuts(entry, config.cuts.of(entry)) for entry in own]
-    refuse_unshared(own, datasets)
-    refuse_repeated_data(datasets)
+    refuse_repeated_data(_all_after_cuts(own, config.cuts))

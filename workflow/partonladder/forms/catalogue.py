@@ -32,6 +32,7 @@ from .neural import Neural
 from .priors import Prior
 from .reads import Reads
 
+LARGEST_SOURCE_MB = 5
 FORMS: dict[str, type[Form]] = {
     "les_houches": LesHouches,
     "herapdf": Herapdf,
@@ -108,6 +109,8 @@ def _from_file(name: str, reads: Reads) -> type[Form]:
     wanted = name.rpartition(":")[2]
     if not os.path.isfile(path):
         raise InputError(f"the form's file {path} does not exist")
+    if path.stat().st_size > LARGEST_SOURCE_MB * 1e6:
+        raise InputError(f"{path} is larger than the limit of {LARGEST_SOURCE_MB} MB")
     module = ModuleType(f"partonladder_form_{file_digest(path)}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses look their module up

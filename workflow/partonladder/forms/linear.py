@@ -11,6 +11,8 @@ from ..theory.fk import FLAVOURS, PIDS
 from .form import Flavours, Form, Parameters
 from .priors import Normal
 
+LARGEST_FILE_MB = 200  # 300 parameters at 1000 nodes take 34
+
 
 def _read(file: Path) -> tuple[np.ndarray, list[int], np.ndarray]:
     """x, pids and xf, after checking that they fit together."""
@@ -18,6 +20,8 @@ def _read(file: Path) -> tuple[np.ndarray, list[int], np.ndarray]:
         if not zipfile.is_zipfile(opened):
             raise ValueError(f"{file} is not a .npz file")
     with np.load(file) as stored:
+        if sum(member.file_size for member in stored.zip.infolist()) > LARGEST_FILE_MB * 1e6:
+            raise ValueError(f"{file} unpacks to more than the limit of {LARGEST_FILE_MB} MB")
         if missing := {"x", "pids", "xf"} - set(stored):
             raise ValueError(f"{file} has no array named {min(missing)}")
         x = stored["x"]

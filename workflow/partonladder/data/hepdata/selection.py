@@ -25,6 +25,8 @@ ENERGIES = ("sqrts", "plab", "p", "e", "ep1", "ep2", "w", "nu")
 
 def fits(text: str, pattern: str) -> bool:
     """In any letter case. Only * is special, since HEPData's names are full of brackets."""
+    if "*" not in pattern:
+        return folded(text) == folded(pattern)
     return fnmatchcase(folded(text), re.sub(r"([\[?])", r"[\1]", folded(pattern)))
 
 
