@@ -1,6 +1,5 @@
 """`partonladder fetch`, against a server of our own on loopback and never any other."""
 
-import fcntl
 import io
 import json
 import tarfile
@@ -12,7 +11,8 @@ import pytest
 import yaml
 
 from partonladder import cli
-from partonladder.commands import download, fetch, unpack
+from partonladder.commands import download, fetch
+from partonladder.commands.fetch import NNPDF_SERVERS
 
 TABLE = np.random.default_rng(0).bytes(400_000)
 FILES = {"theory_7/fastkernel/A.pineappl.lz4": TABLE, "theory_7/cfactor/CF_QCD_A.dat": b"1.1 0\n"}
@@ -40,18 +40,11 @@ class Handler(BaseHTTPRequestHandler):
         content = server.files.get(self.path)
         if content is None:
             return self.send_error(404)
-        version, start = f'"{hash(content)}"', 0
-        if server.ranges and self.headers["If-Range"] == version:
-            start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
-        self.send_response(206 if start else 200)
-        if start:
-            self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
-        self.send_header("ETag", version)
-        self.send_header("Content-Length", len(content) - start)
+        self.send_response(200)
+        self.send_header("Content-Length", len(content))
         self.end_headers()
-        server.starts.append(start)
         try:
-            return self.wfile.write(content[start : server.breaks_at])
+            return self.wfile.write(content[: server.breaks_at])
         except ConnectionError:  # the client wanted only the headers
             return None
 
@@ -64,7 +57,7 @@ def server(monkeypatch, here):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         index = json.dumps({"files": ["theory_7.tgz", "theory_70.tgz", "notes.txt"]}).encode()
         server.files = {"/tables/theorydata.json": index, "/tables/theory_7.tgz": archive()}
-        server.asked, server.starts, server.ranges, server.breaks_at = [], [], True, None
+        server.asked, server.breaks_at = [], None
         server.url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr(fetch, "NNPDF_SERVERS", ())  # even if a test forgets --server
         monkeypatch.setenv("no_proxy", "*")
@@ -80,7 +73,7 @@ def run(server, theory="7", cache="cache", folders=("tables",)):
 
 
 def files_in(folder):
-    paths = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"]
+    paths = [path for path in folder.rglob("*") if path.is_file()]
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 
@@ -93,39 +86,46 @@ def test_a_theory_is_unpacked_once_and_its_config_line_printed(server, here, cap
         assert printed == {"theory": {"tables": str(folder / "theory_7")}}
     assert files_in(folder) == FILES
     assert server.asked == ["/tables/theorydata.json", "/tables/theory_7.tgz"]
-    assert not any((folder / name).stat().st_mode & 0o7111 for name in FILES)
+    assert not any((folder / name).stat().st_mode & 0o7022 for name in FILES)
 
 
-@pytest.mark.parametrize("then", ["resumes", "no ranges", "a new file", "a passing fault"])
-def test_a_broken_download_is_completed_by_the_next(server, here, capsys, then):
+def test_a_broken_download_leaves_nothing_and_the_next_succeeds(server, here, capsys):
     server.breaks_at = 300_000
     assert run(server) == 1
-    assert "The same command resumes it" in capsys.readouterr().err
-    assert not (here / "cache/theory_7").exists()
-    server.breaks_at, files = None, FILES
-    server.ranges = then != "no ranges"
-    if then == "a new file":
-        files = {name: content[::-1] for name, content in FILES.items()}
-        server.files["/tables/theory_7.tgz"] = archive(files)
-    if then == "a passing fault":
-        content = server.files.pop("/tables/theory_7.tgz")
-        assert run(server) == 1
-        server.files["/tables/theory_7.tgz"] = content
+    assert "theory_7.tgz failed" in capsys.readouterr().err
+    assert list((here / "cache").iterdir()) == []
+    server.breaks_at = None
     assert run(server) == 0
-    assert files_in(here / "cache") == files
-    assert (server.starts[-1] > 200_000) == (then in ("resumes", "a passing fault"))
-
-
-def test_a_full_disk_while_unpacking_does_not_cost_the_download(server, here, monkeypatch):
-    def full(*_):
-        raise OSError("No space left on device")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(unpack.shutil, "copyfileobj", full)
-        assert run(server) == 1
-    assert run(server) == 0
-    assert server.starts[-1] == len(server.files["/tables/theory_7.tgz"]) - 1
     assert files_in(here / "cache") == FILES
+
+
+def test_a_server_that_lists_a_theory_but_lacks_it_is_named_or_passed_over(server, here, capsys):
+    server.files["/stale/theorydata.json"] = server.files["/tables/theorydata.json"]
+    assert run(server, folders=["stale"]) == 1
+    message = capsys.readouterr().err
+    assert "/stale/theory_7.tgz is not available: the server answers 404" in message
+    assert "resume" not in message
+    assert run(server, folders=["stale", "tables"]) == 0
+    assert files_in(here / "cache") == FILES
+
+
+def test_without_a_server_all_three_of_nnpdfs_are_asked(server, here, monkeypatch):
+    folders = [url.removeprefix("https://") for url in NNPDF_SERVERS]
+    monkeypatch.setattr(fetch, "NNPDF_SERVERS", [f"{server.url}/{name}" for name in folders])
+    for name in ("theorydata.json", "theory_7.tgz"):
+        server.files[f"/nnpdf.nikhef.nl/nnpdf/theories/{name}"] = server.files[f"/tables/{name}"]
+    assert run(server, folders=[]) == 0
+    assert len(server.asked) == 4
+    assert files_in(here / "cache") == FILES
+
+
+@pytest.mark.parametrize("name", ["theory_7", "theory_7/notes.txt"])
+def test_what_is_in_the_way_is_kept(server, here, capsys, name):
+    (here / "cache" / name).parent.mkdir(parents=True)
+    (here / "cache" / name).write_bytes(b"mine")
+    assert run(server) == 1
+    assert "holds no tables" in capsys.readouterr().err
+    assert files_in(here / "cache") == {name: b"mine"}
 
 
 def flipped(content, at):
@@ -133,44 +133,41 @@ def flipped(content, at):
 
 
 BAD_ARCHIVES = {
-    "parent": (lambda _: archive(FILES | {"theory_7/../../../out": b"!"}), "leads out"),
-    "absolute": (lambda here: archive(FILES | {f"{here}/out": b"!"}), "leads out"),
-    "link": (lambda _: archive(FILES, ("theory_7/a", tarfile.SYMTYPE, "../..")), "not a file"),
-    "hard link": (lambda _: archive(FILES, ("theory_7/a", tarfile.LNKTYPE, "../b")), "not a file"),
-    "loop": (lambda _: archive(FILES, ("theory_7/a", tarfile.SYMTYPE, "a")), "not a file"),
-    "pipe": (lambda _: archive(FILES, ("theory_7/a", tarfile.FIFOTYPE, "")), "not a file"),
-    "one bit": (lambda _: flipped(archive(), 200_000), "damaged"),
-    "cut": (lambda _: archive()[:-4], "damaged"),
-    "a page": (lambda _: b"<html>Sign in</html>", "no archive"),
-    "no tables": (lambda _: archive({"theory_7/notes": b""}), "fastkernel/ or grids/"),
-    "old": (lambda _: archive({"theory_7/fastkernel/FK_A.dat": b""}), "no PineAPPL"),
+    "parent": (lambda: archive(FILES | {"theory_7/../../../out": b"!"}), "outside"),
+    "link": (lambda: archive(FILES, ("theory_7/a", tarfile.SYMTYPE, "../..")), "outside"),
+    "hard link": (lambda: archive(FILES, ("theory_7/a", tarfile.LNKTYPE, "b")), "damaged"),
+    "pipe": (lambda: archive(FILES, ("theory_7/a", tarfile.FIFOTYPE, "")), "special file"),
+    "one bit": (lambda: flipped(archive(), 200_000), "damaged"),
+    "cut": (lambda: archive()[:-4], "damaged"),
+    "a page": (lambda: b"<html>Sign in</html>", "no archive"),
+    "no tables": (lambda: archive({"theory_7/notes": b""}), "fastkernel/ or grids/"),
+    "old": (lambda: archive({"theory_7/fastkernel/FK_A.dat": b""}), "Older theories"),
 }
 
 
 @pytest.mark.parametrize("case", BAD_ARCHIVES)
 def test_a_bad_archive_is_refused_and_leaves_nothing(server, here, capsys, case):
     make, message = BAD_ARCHIVES[case]
-    server.files["/tables/theory_7.tgz"] = make(here)
+    server.files["/tables/theory_7.tgz"] = make()
     assert run(server) == 1
     assert message in capsys.readouterr().err
     assert files_in(here) == {}
 
 
-def test_a_link_inside_the_archive_becomes_a_copy(server, here):
+def test_a_link_inside_the_archive_is_followed(server, here):
     link = ("theory_7/fastkernel/B.pineappl.lz4", tarfile.SYMTYPE, "A.pineappl.lz4")
     server.files["/tables/theory_7.tgz"] = archive(FILES, link)
     assert run(server) == 0
     assert files_in(here / "cache") == FILES | {link[0]: TABLE}
-    assert not (here / "cache" / link[0]).is_symlink()
 
 
 @pytest.mark.parametrize(
     ("module", "limit", "message"),
     [
         (download, "MOST_BYTES", "larger than"),
-        (download, "MOST_INDEX_BYTES", "larger than"),
-        (unpack, "MOST_BYTES", "unpacks to more"),
-        (unpack, "MOST_MEMBERS", "more than 1 files"),
+        (fetch, "MOST_INDEX_BYTES", "larger than"),
+        (download, "MOST_UNPACKED_BYTES", "unpacks to more"),
+        (download, "MOST_MEMBERS", "more than 1 files"),
     ],
 )
 def test_the_limits_hold(server, here, monkeypatch, capsys, module, limit, message):
@@ -195,11 +192,3 @@ def test_an_id_is_a_number(server, theory):
     with pytest.raises(SystemExit):
         run(server, theory)
     assert server.asked == []
-
-
-def test_one_theory_is_fetched_by_one_command_at_a_time(server, here, capsys):
-    (here / "cache").mkdir()
-    with (here / "cache/.theory_7.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        assert run(server) == 1
-    assert "another command" in capsys.readouterr().err

@@ -4,11 +4,12 @@ A server lists its archives under "files" in theorydata.json, and each archive h
 That layout and the addresses are those of validphys's nnprofile_default.yaml and loader.py.
 """
 
-import fcntl
+import json
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import yaml
 
@@ -16,12 +17,16 @@ from ..errors import InputError, unknown
 
 HELP = "download one of NNPDF's theories, for theory.tables"
 
+# In the order in which they are asked. Of those that list a theory, validphys takes this first too.
 NNPDF_SERVERS = (
-    "https://nnpdf.web.cern.ch/nnpdf/tables/",
     "https://nnpdf.web.cern.ch/nnpdf/tables_box/",
+    "https://nnpdf.web.cern.ch/nnpdf/tables/",
+    "https://nnpdf.nikhef.nl/nnpdf/theories/",
 )
 INDEX = "theorydata.json"
+MOST_INDEX_BYTES = 10**7
 SUFFIXES = (".tgz", ".tar.gz")
+TABLE_FOLDERS = ("fastkernel", "grids")
 
 
 def _theory_id(text: str) -> int:
@@ -49,11 +54,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def _listed_archives(server: str) -> dict[str, str]:
+def _listed_archives(server: str, scratch: Path) -> dict[str, str]:
     """The address of each theory's archive, by its ID."""
-    from .download import get_json
+    from .download import download
 
-    index = get_json(server + INDEX)
+    download(server + INDEX, scratch / INDEX, MOST_INDEX_BYTES)
+    try:
+        index = json.loads((scratch / INDEX).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{server}{INDEX} is not JSON: {error}") from error
     files = index.get("files") if isinstance(index, dict) else None
     if not isinstance(files, list):
         raise InputError(f"{server}{INDEX} has no list of `files`")
@@ -65,47 +74,51 @@ def _listed_archives(server: str) -> dict[str, str]:
     return archives
 
 
-def _find_archive(theory: int, servers: Sequence[str]) -> str:
-    """On the first server that lists it."""
-    others: set[str] = set()
-    failures = []
-    for server in servers:
-        try:
-            archives = _listed_archives(server)
-        except InputError as error:
-            failures.append(str(error))
-            continue
-        if str(theory) in archives:
-            return archives[str(theory)]
-        others |= set(archives)
-    if failures:
-        raise InputError(f"theory {theory} was not found: {'; '.join(failures)}")
-    raise unknown("theory", str(theory), sorted(others, key=int))
+def _has_tables(folder: Path) -> bool:
+    return any(any(folder.glob(f"{name}/*.pineappl*")) for name in TABLE_FOLDERS)
 
 
-@contextmanager
-def _only_fetch_of(folder: Path) -> Iterator[None]:
-    """Two downloads would append to the same file."""
-    with folder.with_name(f".{folder.name}.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another command is fetching {folder}") from None
-        yield
+def _unpacked_theory(url: str, scratch: Path) -> Path:
+    """The one folder in this archive that holds tables."""
+    from .download import MOST_BYTES, download, unpack
+
+    print(f"Downloading {url}", file=sys.stderr)
+    archive = scratch / url.rpartition("/")[2]
+    download(url, archive, MOST_BYTES, show=True)
+    try:
+        unpack(archive, scratch / "unpacked")
+    except InputError as error:
+        raise InputError(f"{url} {error}") from error
+    found = [folder for folder in scratch.glob("unpacked/*/") if _has_tables(folder)]
+    if len(found) != 1:
+        raise InputError(
+            f"{url} does not hold one folder with PineAPPL tables in fastkernel/ or grids/. Older"
+            " theories have none: choose one such as 40000000"
+        )
+    return found[0]
 
 
 def _fetch(theory: int, servers: Sequence[str], folder: Path) -> None:
-    from .download import Download
-    from .unpack import unpack_theory
-
-    download = Download(_find_archive(theory, servers), folder.with_name(f".{folder.name}.part"))
-    download.complete()
-    try:
-        unpack_theory(download.path, folder)
-    except InputError as error:  # after any other error, such as a full disk, it is worth keeping
-        download.discard()
-        raise InputError(f"{download.url} {error}. The download was discarded") from error
-    download.discard()
+    """From the first server that delivers it. The folder appears whole, or not at all."""
+    others: set[str] = set()
+    failures = []
+    for server in servers:
+        with TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
+            try:
+                archives = _listed_archives(server, Path(scratch))
+                if str(theory) in archives:
+                    unpacked = _unpacked_theory(archives[str(theory)], Path(scratch))
+                    if not folder.exists():  # another command may have fetched it meanwhile
+                        unpacked.rename(folder)
+                    return
+                others |= set(archives)
+            except InputError as error:
+                failures.append(str(error))
+    if not failures:
+        raise unknown("theory", str(theory), sorted(others, key=int))
+    if others:
+        failures.append(f"the other servers have {len(others)} theories, but not this one")
+    raise InputError("\n  ".join([f"theory {theory} could not be fetched:", *failures]))
 
 
 def execute(args: Namespace) -> int:
@@ -113,10 +126,11 @@ def execute(args: Namespace) -> int:
 
     cache = (args.cache or user_cache_path("partonladder") / "theories").resolve()
     folder = cache / f"theory_{args.theory}"
-    if not folder.is_dir():
+    if not (folder.exists() or folder.is_symlink()):
         cache.mkdir(parents=True, exist_ok=True)
-        with _only_fetch_of(folder):
-            _fetch(args.theory, args.server or NNPDF_SERVERS, folder)
+        _fetch(args.theory, args.server or NNPDF_SERVERS, folder)
+    if not _has_tables(folder):
+        raise InputError(f"{folder} exists, but holds no tables. Move it, or give another --cache")
     # All of the standard output is YAML.
     print(f"# Theory {args.theory} is in the cache. Put this in your config:")
     lines = {"theory": {"tables": str(folder)}}
