@@ -1,20 +1,20 @@
-# 3,258 points that need no download: deep-inelastic scattering, and the built-in Drell-Yan.
+# 3,257 points that need no download: deep-inelastic scattering, and the built-in Drell-Yan.
 datasets:
   - {nnpdf: SLAC_NC_NOTFIXED_P_EM-F2, variant: legacy_dw, name: SLAC p}
   - {nnpdf: SLAC_NC_NOTFIXED_D_EM-F2, variant: legacy_dw, name: SLAC d}
   - {nnpdf: BCDMS_NC_NOTFIXED_P_EM-F2, variant: legacy_dw, name: BCDMS p}
   - {nnpdf: BCDMS_NC_NOTFIXED_D_EM-F2, variant: legacy_dw, name: BCDMS d}
-  - {nnpdf: NMC_NC_NOTFIXED_P_EM-SIGMARED, variant: legacy, name: NMC p}
+  - {nnpdf: NMC_NC_NOTFIXED_P_EM-SIGMARED, name: NMC p}
   - {nnpdf: NMC_NC_NOTFIXED_EM-F2, variant: legacy_dw, name: NMC d/p}
-  - {nnpdf: HERA_NC_225GEV_EP-SIGMARED, variant: legacy, name: HERA NC e+ 225}
-  - {nnpdf: HERA_NC_251GEV_EP-SIGMARED, variant: legacy, name: HERA NC e+ 251}
-  - {nnpdf: HERA_NC_300GEV_EP-SIGMARED, variant: legacy, name: HERA NC e+ 300}
-  - {nnpdf: HERA_NC_318GEV_EP-SIGMARED, variant: legacy, name: HERA NC e+ 318}
-  - {nnpdf: HERA_NC_318GEV_EM-SIGMARED, variant: legacy, name: HERA NC e- 318}
-  - {nnpdf: HERA_CC_318GEV_EP-SIGMARED, variant: legacy, name: HERA CC e+}
-  - {nnpdf: HERA_CC_318GEV_EM-SIGMARED, variant: legacy, name: HERA CC e-}
-  - {nnpdf: HERA_NC_318GEV_EAVG_CHARM-SIGMARED, variant: legacy, name: HERA charm, cuts: {q2_min: 8}}
-  - {nnpdf: HERA_NC_318GEV_EAVG_BOTTOM-SIGMARED, variant: legacy, name: HERA bottom}
+  - {nnpdf: HERA_NC_225GEV_EP-SIGMARED, name: HERA NC e+ 225}
+  - {nnpdf: HERA_NC_251GEV_EP-SIGMARED, name: HERA NC e+ 251}
+  - {nnpdf: HERA_NC_300GEV_EP-SIGMARED, name: HERA NC e+ 300}
+  - {nnpdf: HERA_NC_318GEV_EP-SIGMARED, name: HERA NC e+ 318}
+  - {nnpdf: HERA_NC_318GEV_EM-SIGMARED, name: HERA NC e- 318}
+  - {nnpdf: HERA_CC_318GEV_EP-SIGMARED, name: HERA CC e+}
+  - {nnpdf: HERA_CC_318GEV_EM-SIGMARED, name: HERA CC e-}
+  - {nnpdf: HERA_NC_318GEV_EAVG_CHARM-SIGMARED, name: HERA charm}
+  - {nnpdf: HERA_NC_318GEV_EAVG_BOTTOM-SIGMARED, name: HERA bottom}
   - {nnpdf: CHORUS_CC_NOTFIXED_PB_NU-SIGMARED, variant: legacy_dw, name: CHORUS nu}
   - {nnpdf: CHORUS_CC_NOTFIXED_PB_NB-SIGMARED, variant: legacy_dw, name: CHORUS nubar}
   - {nnpdf: DYE605_Z0_38P8GEV_DW_PXSEC, variant: legacy, name: E605}

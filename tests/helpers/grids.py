@@ -25,7 +25,7 @@ CHANNELS = {
 CARD = {"PTO": 2, "alphas": 0.118, "Qref": 91.2, "mc": 1.51, "mb": 4.92, "mt": 172.5}
 
 
-def make_grid(bins, seed=0, hadrons=(2212, 2212), orders=ORDERS, q=(6.0, 12.0)):
+def make_grid(bins, seed=0, hadrons=(2212, 2212), orders=ORDERS, q=(6.0, 12.0), events=2):
     """Each bin has a size of 0.5, and a few random events in each order and channel."""
     x_axis = Interp(min=0.02, max=1.0, nodes=12, order=3)
     q_axis = Interp(
@@ -50,7 +50,7 @@ def make_grid(bins, seed=0, hadrons=(2212, 2212), orders=ORDERS, q=(6.0, 12.0)):
         ),
     )
     rng = np.random.default_rng(seed)
-    for index, order, channel, _ in np.ndindex(bins, len(orders), len(channels), 2):
+    for index, order, channel, _ in np.ndindex(bins, len(orders), len(channels), events):
         event = [rng.uniform(*q) ** 2, *rng.uniform(0.05, 0.35, len(hadrons))]
         grid.fill(order, index / 2 + 0.25, channel, event, rng.uniform(0.5, 1.5))
     return grid

@@ -32,6 +32,7 @@ COLUMNS_ADDED = {
     ],
     "certificates": ["first_value", "first_low", "first_high", "first_passed"],
     "bands": ["prior_share"],
+    "datasets": ["theory", "factors"],  # nor did aabb267
     "predictions": ["y", "rapidity", "sqrt_s"],
     "comparison": ["lo68", "hi68", "lo95", "hi95", "sd", "error_type", "confidence_level"],
 }

@@ -22,7 +22,7 @@ rule theory:
     input:
         data=shared(layout.DATA),
         fk=users_files(name for d in CONFIG.datasets for name in d.fk + d.fk_denominator),
-        c_factors=users_files(name for d in CONFIG.datasets for name in d.c_factors),
+        c_factors=users_files(name for d in CONFIG.datasets for name in d.factor_files),
     output:
         theory=layout.THEORY,
     log:

@@ -47,6 +47,8 @@ def test_the_tables_hold_the_convolution_and_its_chi2(here, project, size, fits)
     covariance = np.diag(data.stat**2) + np.outer(data.add_norm, data.add_norm)
     residual = theory - data.value
     chi2 = residual @ np.linalg.solve(covariance, residual) / 25
+    assert list(datasets.pop("theory")) == ["FK tables"]
+    assert datasets.pop("factors").isna().all()
     assert datasets.to_dict("records") == [
         {"dataset": "toy", "n_data": 25, "chi2_per_point": pytest.approx(chi2, rel=1e-3)}
     ]
@@ -92,6 +94,20 @@ def test_bad_input_is_refused_and_nothing_written(here, project, capsys, words, 
     assert cli.main(["predict", *words.split()]) == 1
     assert message in capsys.readouterr().err
     assert not list(here.rglob("points.csv"))
+
+
+@pytest.mark.parametrize("name", ["points.csv", "datasets.csv"])
+def test_only_its_own_unchanged_tables_are_replaced(here, project, capsys, name):
+    write_set(here / "larger", 1.3)
+    first, _ = predict("truth")
+    assert (predict("larger")[0].theory > first.theory).all()
+    edited = (here / "out" / name).read_text() + "# a remark\n"
+    (here / "out" / name).write_text(edited)
+    (here / name).write_text("mine")
+    for folder in ("out", "."):
+        assert cli.main(["predict", "truth", "--into", folder]) == 1
+        assert f"{name} would be overwritten" in capsys.readouterr().err
+    assert ((here / "out" / name).read_text(), (here / name).read_text()) == (edited, "mine")
 
 
 @pytest.mark.long

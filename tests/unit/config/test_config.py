@@ -84,7 +84,7 @@ def test_a_list_of_orders_gives_one_model_each():
         (msht20(truth={"uv_delta": 5}), "not inside its prior"),
         ({"families": {"a": 1}}, "unknown family 'a'"),
         ({"datasets": [{"nnpdf": "SLAC_P"}]}, "unknown dataset 'SLAC_P'.*SLAC_NC_NOTFIXED_P_EM-F2"),
-        ({"datasets": [{"nnpdf": "SLAC_NC_NOTFIXED_P_EM-F2"}]}, "Valid choices: legacy, legacy_dw"),
+        ({"datasets": [{"nnpdf": "SLAC_NC_NOTFIXED_P_EM-F2"}]}, "F2: legacy, legacy_dw"),
         (
             {"datasets": [{"nnpdf": "EMC_NC_250GEV_EM-F2C", "variant": "rzero"}]},
             "lacks: give `fk`",
@@ -200,9 +200,9 @@ def test_a_prior_where_a_shipped_form_diverges_is_refused_before_any_job(here, c
     def config(low, high):
         return default_config(models=[{"form": "herapdf", "prior": {"uv_b": [low, high]}}])
 
-    assert start(config(-2, 0.1))
+    assert start(config(-2, 0.1), [], True, False, here / "results")
     with pytest.raises(SystemExit):
-        start(config(-2, -1))
+        start(config(-2, -1), [], True, False, here / "results")
     assert "model herapdf is not finite" in caplog.text
 
 

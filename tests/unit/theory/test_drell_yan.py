@@ -181,14 +181,11 @@ def test_bad_input_is_refused_by_name(tmp_path, factors, q0, message):
         BUILT_IN_DRELL_YAN.observables([request(RATIO, [], tmp_path, cfac="QCD")], Settings(q0))
 
 
-def test_it_is_chosen_without_tables_and_says_so_if_a_folder_lacks_them(tmp_path):
+def test_it_is_chosen_without_tables(tmp_path):
     entries = [{"nnpdf": CDF}]
     config = parse_config(default_config(datasets=entries, theory={"tables": str(tmp_path)}))
-    ((provider, requests),) = requests_by_provider(config, [measured(CDF)]).items()
+    (provider,) = requests_by_provider(config, [measured(CDF)])
     assert provider is BUILT_IN_DRELL_YAN
-    assert provider.review(requests, Settings()) == []
-    (tmp_path / "grids").mkdir()
-    assert "built-in NLO" in provider.review(requests, Settings())[0]
 
 
 @pytest.mark.parametrize("cfac", [[], ["QCD"]])
@@ -209,6 +206,7 @@ def test_a_fit_meets_the_missing_order_only_without_c_factors(cfac):
 @pytest.mark.parametrize("name", MEASUREMENTS)
 def test_one_sigma_of_the_missing_order_is_nnpdfs_nnlo_correction(name):
     points = pd.read_csv(reference("tables/points.csv")).query("dataset == @name")
+    points = points[measured(name).kept[points["index"]]]
     correction = (points.nnlo / points.nlo - 1).to_numpy()
     stated = sum(SOURCES[source](measured(name)) for source in MEASUREMENTS[name].missing_order)
     assert np.linalg.norm(correction - stated) < 0.45 * np.linalg.norm(correction)

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from fk_tables import observable_of
+from grids import fk_table, make_grid, save
 from partonladder.config import parse_config
 from partonladder.data.covariance import Covariance
 from partonladder.data.nnpdf import load_nnpdf
@@ -8,8 +10,8 @@ from partonladder.errors import InputError
 from partonladder.theory.build import build_theory
 from partonladder.theory.fk import Theory
 from partonladder.theory.lhapdf import central_member, read_member
-from partonladder.theory.providers.fk_files.formats import read_table
-from partonladder.theory.providers.fk_files.provider import dataset_table
+from partonladder.theory.observables import theory_of
+from partonladder.theory.providers.tables.assembly import open_table
 from partonladder.theory.review import review
 from toys import dataset, default_config, reference, write_fk
 
@@ -17,7 +19,9 @@ from toys import dataset, default_config, reference, write_fk
 @pytest.mark.parametrize(("target", "expected"), [("P", 0.913), ("D", 0.610)])
 def test_nnpdf40_through_nnpdfs_own_tables(target, expected):
     points = load_nnpdf(f"SLAC_NC_NOTFIXED_{target}_EM-F2", "legacy_dw").cut(3.49, 12.5)
-    table = dataset_table(points, [reference(f"public/SLAC_NC_EM_{target}_F2.pineappl.lz4")], 1.65)
+    (table,) = observable_of(
+        points, [reference(f"public/SLAC_NC_EM_{target}_F2.pineappl.lz4")]
+    ).blocks
     xf = read_member(central_member(reference("public/NNPDF40_nnlo_as_01180")), table.x, 1.65)
     residual = Theory.join([(table, None)]).predict(xf) - points.value
     assert (Covariance([points]).whiten(residual) ** 2).mean() == pytest.approx(expected, abs=1e-3)
@@ -31,35 +35,18 @@ def test_the_evolution_and_flavour_bases_agree(tmp_path):
     table = FkTable.read(str(source))
     table.rotate_pid_basis(PidBasis.Pdg)
     table.write(str(tmp_path / "rotated.pineappl"))
-    assert read_table(tmp_path / "rotated.pineappl", 1.65).weights == pytest.approx(
-        read_table(source, 1.65).weights, abs=1e-10
+    assert open_table(tmp_path / "rotated.pineappl").table.weights == pytest.approx(
+        open_table(source).table.weights, abs=1e-10
     )
 
 
-def test_a_hadronic_table_is_refused_by_name(tmp_path):
-    from pineappl.boc import BinsWithFillLimits, Channel, Kinematics, Order, ScaleFuncForm, Scales
-    from pineappl.convolutions import Conv, ConvType
-    from pineappl.fk_table import FkTable
-    from pineappl.grid import Grid
-    from pineappl.interpolation import Interp
-    from pineappl.pids import PidBasis
-
-    proton = Conv(convolution_types=ConvType(polarized=False, time_like=False), pid=2212)
-    grid = Grid(
-        pid_basis=PidBasis.Pdg,
-        channels=[Channel([([2, -2], 1.0)])],
-        orders=[Order(0, 0, 0, 0, 0)],
-        bins=BinsWithFillLimits.from_fill_limits([0.0, 1.0]),
-        convolutions=[proton, proton],
-        interpolations=[Interp(min=1e-2, max=1.0, nodes=9, order=3)] * 3,
-        kinematics=[Kinematics.Scale(0), Kinematics.X(0), Kinematics.X(1)],
-        scale_funcs=Scales(
-            ScaleFuncForm.Scale(0), ScaleFuncForm.Scale(0), ScaleFuncForm.NoScale(0)
-        ),
-    )
-    FkTable(grid).write(str(tmp_path / "dy.pineappl"))
-    with pytest.raises(InputError, match="dy.pineappl is a hadronic table"):
-        read_table(tmp_path / "dy.pineappl", 1.65)
+def test_a_hadronic_table_or_a_grid_is_refused_as_fk(here):
+    path = save(fk_table(make_grid(1)), "dy")
+    with pytest.raises(InputError, match="dy.pineappl.lz4 is a hadronic table"):
+        observable_of(dataset([0.1], 9), [path])
+    path = save(make_grid(1, hadrons=(2212,)), "dis")
+    with pytest.raises(InputError, match="dis.pineappl.lz4 is a grid"):
+        observable_of(dataset([0.1], 9), [path])
 
 
 def test_tables_on_different_grids_join_add_divide_and_take_c_factors(here):
@@ -69,16 +56,11 @@ def test_tables_on_different_grids_join_add_divide_and_take_c_factors(here):
     (here / "c.dat").write_text("****\nSetName: toy\n****\n2 0.1\n3 0.1\n4 0.1\n")
     paths, cut = (
         [here / "a.h5", here / "b.h5"],
-        dataset(x[1:], 9, kept=np.array([False, True, True])),
+        dataset(x[1:], 9, "", kept=np.array([False, True, True])),
     )
-    theory = Theory.join(
-        [
-            (dataset_table(dataset(np.tile(x, 2), 9), paths, 1.65), None),
-            (
-                dataset_table(cut, paths, 1.65, [here / "c.dat"], add=True),
-                dataset_table(cut, paths[1:], 1.65),
-            ),
-        ]
+    keys = {"cfac": "c.dat", "fk_combine": "add", "fk_denominator": "b.h5"}
+    theory = theory_of(
+        [observable_of(dataset(np.tile(x, 2), 9), paths), observable_of(cut, paths, **keys)]
     )
     expected = np.r_[first, second, ((first + second) * [2, 3, 4] / second)[1:]]
     assert theory.predict(np.tile(1 - theory.x, (9, 1))) == pytest.approx(expected)
@@ -94,14 +76,14 @@ def test_tables_on_different_grids_join_add_divide_and_take_c_factors(here):
 def test_a_mismatch_is_refused_by_name(here, points, q0, message):
     write_fk("a.h5", [0.1, 0.2, 0.3])
     with pytest.raises(InputError, match=message):
-        dataset_table(dataset([0.1] * points, 9), [here / "a.h5"], q0)
+        observable_of(dataset([0.1] * points, 9), [here / "a.h5"], q0)
 
 
 @pytest.mark.parametrize("content", [b"x,y\n1,2\n", b"\x04\x22\x4d\x18 and then nonsense"])
 def test_a_file_that_is_no_table_is_refused(here, capfd, content):
     (here / "t.lz4").write_bytes(content)
     with pytest.raises(InputError, match="t.lz4 is n"):
-        read_table(here / "t.lz4", 1.65)
+        open_table(here / "t.lz4")
     assert not capfd.readouterr().err
 
 
@@ -130,6 +112,7 @@ def test_tables_of_the_wrong_shape_are_refused_by_either_step(
     here, step, observable, points, more, message
 ):
     write_fk("a.h5", [0.1, 0.3])
-    config = parse_config(default_config(datasets=[{"table": "t.csv", "fk": "a.h5"} | more]))
+    entry = {"table": "t.csv", "fk": "a.h5", "observable": observable} | more
+    config = parse_config(default_config(datasets=[entry]))
     with pytest.raises(InputError, match=message):
         step(config, [dataset([0.1] * points, 9, observable)])

@@ -13,8 +13,8 @@ from partonladder.posterior.observables import theory_in
 from partonladder.posterior.pdf import Pdf
 from partonladder.posterior.pdf_warnings import silenced
 from partonladder.theory.operator import HARD_PARTONS, operators
-from partonladder.theory.providers.fk_files.checks import check_card
-from partonladder.theory.providers.fk_files.description import from_pineappl
+from partonladder.theory.providers.tables.cards import compare_card
+from partonladder.theory.providers.tables.description import from_pineappl
 from partonladder.theory.settings import Settings
 from posteriors import posterior, varied_pdf
 from toys import default_config
@@ -65,7 +65,7 @@ def test_a_table_with_other_flavours_is_refused_if_it_reaches_above_the_top_mass
     def check(q2, flavours):
         metadata = {"theory": json.dumps(grids.CARD | {"MaxNfPdf": theirs}), "x1_label": "Q2"}
         card = from_pineappl(metadata, np.full((1, 1, 2), q2)).card
-        return check_card("table", card, Settings(max_flavours=flavours))
+        return compare_card("table", card, Settings(max_flavours=flavours))
 
     assert check(170**2, ours) == check(175**2, theirs) == []
     with pytest.raises(InputError, match=f"theory.max_flavours is {ours}"):

@@ -10,7 +10,6 @@ import pytest
 
 from grids import (
     CARD,
-    ORDERS,
     convolve,
     fk_table,
     make_grid,
@@ -30,6 +29,7 @@ from partonladder.theory.build import build_theory
 from partonladder.theory.layout import Recipe
 from partonladder.theory.lhapdf import central_member, read_member
 from partonladder.theory.operator import HARD_PIDS
+from partonladder.theory.origin import origins
 from partonladder.theory.review import review
 from toys import benchmark_pdf, reference
 
@@ -95,7 +95,7 @@ def test_grids_agree_with_pineappls_convolution_of_the_evolved_proton(here):
     w_bosons = [make_grid(10, seed, hadrons=(2212, -2212)) for seed in (1, 2)]
     z_boson = make_grid(9, 3, q=(80.0, 400.0))
     dimuons = make_grid(45, 4, hadrons=(2212,))
-    entries = (ASYMMETRY | {"cfac": "qcd"}, NUTEV, CONVERTED)
+    entries = (ASYMMETRY | {"cfac": "qcd"}, NUTEV | {"cfac": []}, CONVERTED | {"cfac": []})
     names = [name for entry in entries for name in tables_of(entry)]
     for grid, name in zip([*w_bosons, dimuons, z_boson], names, strict=True):
         save(grid, name)
@@ -121,9 +121,9 @@ def test_grids_agree_with_pineappls_convolution_of_the_evolved_proton(here):
     expected = np.r_[(plus - minus) / (plus + minus), direct(dimuons)[kept], 1000 * direct(z_boson)]
     assert found == pytest.approx(expected, rel=2e-4, abs=2e-5)
     assert hoppet.Eval(0.1, 400.0)[-1] == 0
-    (warning,) = reviewed(config)
-    assert "LHCB_Z0_7TEV_DIELECTRON_Y stop short of NNLO" in warning
-    assert "D0" not in warning
+    said = " ".join(reviewed(config))
+    assert "LHCB_Z0_7TEV_DIELECTRON_Y, the tables stop short of NNLO" in said
+    assert "D0" not in said
 
 
 def test_fk_tables_take_their_operations_and_normalisations_from_the_metadata(here):
@@ -139,7 +139,7 @@ def test_fk_tables_take_their_operations_and_normalisations_from_the_metadata(he
 def test_twenty_tables_make_a_ratio_of_sums(here):
     deuteron, hydrogen = np.split(save_fk_tables(RATIO_OF_SUMS, 6), 2)
     expected = sum(deuteron) / sum(hydrogen)
-    assert predicted(configured(RATIO_OF_SUMS)) == pytest.approx(expected, rel=2e-4)
+    assert predicted(configured(RATIO_OF_SUMS | {"cfac": []})) == pytest.approx(expected, rel=2e-4)
 
 
 @pytest.mark.long
@@ -161,12 +161,12 @@ def test_fk_tables_of_another_theory_are_refused_or_announced(here):
     with pytest.raises(InputError, match="starts from Q0 = 1 GeV"):
         predicted(configured(SUM))
     save_fk_tables(SUM, 1, card=None)
-    assert "without a theory card" in reviewed(configured(SUM))[0]
+    assert "without a theory card" in reviewed(configured(SUM | {"cfac": []}))[0]
 
     save_fk_tables(SUM, 1, card=CARD | {"ModEv": "TRN"})
     save(make_grid(9), *tables_of(CONVERTED))
     assert "truncated solution" in reviewed(configured(SUM))[0]
-    for ours in (SLAC, CONVERTED):
+    for ours in (SLAC, CONVERTED | {"cfac": []}):
         with pytest.raises(InputError, match=r"truncated solution.*theory\.mix_evolutions"):
             reviewed(configured(SUM, ours))
         assert "truncated solution" in reviewed(configured(SUM, ours, mix_evolutions=True))[0]
@@ -179,7 +179,6 @@ def test_fk_tables_of_another_theory_are_refused_or_announced(here):
         ({"hadrons": (2212,)}, r"acts on 1 PDF\(s\)"),
         ({"hadrons": (2212, 211)}, "unpolarised PDF of a proton"),
         ({"q": (1.2, 5.0)}, "bin 1 needs the PDFs at Q = 1.2 GeV"),
-        ({"orders": [*ORDERS, (2, 2, 0, 0, 0)]}, "already holds NNLO"),
     ],
 )
 def test_a_wrong_grid_is_refused_by_name(here, grid, message):
@@ -201,9 +200,9 @@ def test_cuts_in_q2_are_refused_rather_than_ignored(here):
 def test_a_damaged_file_and_a_zero_factor_are_refused(here):
     (name,) = tables_of(CONVERTED)
     save(fk_table(make_grid(9)), name, "fastkernel")
-    save_c_factor([1.1] * 8 + [0], "QCD", name)
+    save_c_factor([1.1] * 8 + [0], "NRM", name)
     with pytest.raises(InputError, match="zero for every PDF at point 9"):
-        predicted(configured(CONVERTED | {"cfac": ["QCD"]}))
+        predicted(configured(CONVERTED))
     path = save(make_grid(9), name)
     path.write_bytes(path.read_bytes()[:200])
     with pytest.raises(InputError, match="is not a readable PineAPPL file"):
@@ -221,9 +220,9 @@ def test_a_missing_file_is_named_with_the_way_to_get_it(here):
         Plan(configured(SUM))
     save(make_grid(1), second)
     with pytest.raises(InputError, match=f"tables/cfactor/CF_QCD_{first}.dat does not exist"):
-        Plan(configured(SUM | {"cfac": ["QCD"]}))
-    with pytest.raises(InputError, match="a word such as QCD"):
-        configured(SUM | {"cfac": ["../QCD"]})
+        reviewed(configured(SUM | {"cfac": ["QCD"]}))
+    with pytest.raises(InputError, match="the file ../QCD does not exist"):
+        Plan(configured(SUM | {"cfac": ["../QCD"]}))
     with pytest.raises(InputError, match="LHCB_Z0_7TEV_DIELECTRON_Y"):
         Plan(configured({"nnpdf": "LHCB_Z0_7TEV_DIELECTRON"}))
 
@@ -261,14 +260,14 @@ def test_nnpdf40_describes_the_reference_tables():
     points = pd.read_csv(reference("tables/points.csv"))
     points = points[(points.dataset != "DYE866_Z0_800GEV_PXSEC") | (points["index"] != 103)]
     entries = [
-        {"nnpdf": row.dataset, "variant": row.variant or None, "cfac": row.cfac.split()}
-        for row in listed.itertuples()
+        {"nnpdf": row.dataset, "variant": row.variant or None} for row in listed.itertuples()
     ]
     config = configured(*entries, tables=str(reference("tables")))
     datasets = load.load_datasets(config)
     kept = [(each.name, index) for each in datasets for index in np.flatnonzero(each.kept)]
     assert kept == list(zip(points.dataset, points["index"], strict=True))
     assert review(config, datasets) == []
+    assert [origin.factors for origin in origins(config).values()] == list(listed.cfac)
 
     theory = build_theory(config, datasets)
     member = central_member(reference("public/NNPDF40_nnlo_as_01180"))

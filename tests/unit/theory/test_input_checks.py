@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fk_tables import check_tables, observable_of
 from partonladder.config import parse_config
 from partonladder.data.covariance import Covariance
 from partonladder.data.load import load_datasets
@@ -19,10 +20,8 @@ from partonladder.errors import InputError
 from partonladder.theory.build import build_theory
 from partonladder.theory.c_factors import kept_factors
 from partonladder.theory.lhapdf import central_member, read_member
-from partonladder.theory.providers.fk_files.checks import check_tables
-from partonladder.theory.providers.fk_files.description import from_pineappl
-from partonladder.theory.providers.fk_files.formats import read_table
-from partonladder.theory.providers.fk_files.provider import dataset_table
+from partonladder.theory.providers.tables.assembly import Header
+from partonladder.theory.providers.tables.description import from_pineappl
 from partonladder.theory.review import review
 from partonladder.theory.settings import Settings
 from toys import dataset, default_config, reference, tiny_project, write_fk
@@ -111,9 +110,9 @@ def test_any_order_that_moves_a_kept_point_is_refused(tmp_path_factory, order, s
 
 def test_added_tables_count_by_their_mean_target(here):
     paths = [described(here / f"{name}.h5", target=name) for name in ("proton", "neutron")]
-    assert check_tables(dataset(X, 9, "f2_deuteron"), paths, Settings(), add=True) == []
+    assert check_tables(dataset(X, 9, "f2_deuteron"), paths, Settings(), fk_combine="add") == []
     with pytest.raises(InputError, match=r"proton \+ neutron"):
-        check_tables(dataset(X, 9), paths, Settings(), add=True)
+        check_tables(dataset(X, 9), paths, Settings(), fk_combine="add")
 
 
 def test_the_card_of_the_evolution_overrules_that_of_the_grid():
@@ -138,7 +137,7 @@ def test_the_card_of_the_evolution_overrules_that_of_the_grid():
 def test_a_table_that_predicts_nothing_at_a_kept_point_is_refused(here):
     path = described(here / "a.h5", fk=np.ones((4, 1, 12)) * np.array([1, 0, 1, 1])[:, None, None])
     with pytest.raises(InputError, match="a.h5: the prediction is zero for every PDF at point 2"):
-        dataset_table(dataset(X, 9), [path], 1.65)
+        observable_of(dataset(X, 9), [path])
 
 
 @pytest.mark.parametrize(
@@ -197,7 +196,7 @@ def test_a_damaged_card_is_refused(here):
     table.set_metadata("theory", "{'alphas': ")
     table.write("t.pineappl")
     with pytest.raises(InputError, match="t.pineappl: the cards in its metadata"):
-        read_table(here / "t.pineappl", 1.65)
+        Header.read(here / "t.pineappl")
 
 
 @pytest.mark.parametrize(
@@ -207,7 +206,7 @@ def test_a_damaged_card_is_refused(here):
         ("1 1.1\n2 1.2\n3 1.2\n4 1.3", "first column counts the rows"),
         ("0,1.1,0.1\n1,1.2,0.1\n2,1.2,0.1\n3,1.3,0.1", "first column counts the rows"),
         ("11 1.1\n12 1.2\n15 1.2\n16 1.3", "first column counts the rows"),
-        ("0.1 1.1\n0.2 1.2\n0.3 1.2\n0.4 1.3", "first column is the points' x"),
+        ("0.1\n0.2\n0.3\n0.4", "first column is the points' x"),
         ("1,1\n1,2\n1,2\n1,3", "line 1: the comma in '1,1' could be"),
         ("1.1\n1.2\nnan\n1.3", "row 3 is not finite"),
         ("1.1\n1.2\nn/a\n1.3", "line 3"),
@@ -234,7 +233,7 @@ def test_a_zero_c_factor_at_a_cut_point_and_factors_of_one_are_fine(here):
         ({}, {"table": "part.csv"}, "every point of dataset b is also in dataset toy"),
         ({"fk": ["fk.h5", "copy.h5"], "fk_combine": "add"}, None, "`fk`: one file is given twice"),
         ({"fk_denominator": "copy.h5"}, None, "ratio is always 1"),
-        ({"c_factors": ["c.dat", "config/../c.dat"]}, None, "`c_factors`: one file is given twice"),
+        ({"cfac": ["c.dat", "config/../c.dat"]}, None, "`cfac`: one file is given twice"),
     ],
 )
 def test_what_is_given_twice_is_refused(here, first, second, message):
@@ -257,7 +256,7 @@ def test_warnings_name_the_dataset_and_the_table(here):
     assert len(build_theory(config, datasets).weights) == 30
     absurd, evolution = review(config, datasets)
     assert "In dataset toy, the correlated uncertainty add_norm is typically 300%" in absurd
-    assert evolution.startswith("The FK table fk.h5 was evolved with the truncated solution")
+    assert evolution.startswith("The table fk.h5 was evolved with the truncated solution")
 
 
 def test_the_300_per_cent_normalisation_in_nnpdf_data_is_refused(here):

@@ -17,6 +17,7 @@ from ..provenance.plan import Plan
 from ..provenance.preflight import check_files
 from ..provenance.published import is_published, refuse_losses
 from ..provenance.store import Store
+from ..theory.origin import in_words, origins
 
 log = logging.getLogger("partonladder")
 
@@ -74,6 +75,8 @@ def start(
                     log.warning("%s; it is made again when it is needed", damage)
             if not is_published(store):
                 check_files(store.plan)
+                for line in in_words(origins(store.plan.config)):
+                    log.info("%s", line)
             names = store.plan.names
             log.info("%d models", len(names), extra={"models": names})
     return store

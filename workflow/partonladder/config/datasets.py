@@ -1,6 +1,8 @@
 """The keys of `datasets` and `cuts`."""
 
-from typing import Annotated, Literal, Self
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -11,6 +13,18 @@ from .values import AnyCase, Name, Real, Texts, Tidy
 # In GeV². Below it, FONLL lacks mass corrections that matter once charm is fitted, so NNPDF cuts
 # these datasets there (arXiv:2109.02653).
 HIGHER_Q2_MIN = {"HERA_NC_318GEV_EAVG_CHARM-SIGMARED": 8.0}
+
+
+def _is_kind(factor: str) -> bool:
+    """In `cfac`, a word such as QCD is a kind of NNPDF's C-factors. Anything else is a file."""
+    return bool(re.fullmatch(r"\s*\w+\s*", factor, re.ASCII))
+
+
+def _c_factors(factors: list[str]) -> list[str]:
+    kinds = sorted(factor.strip().upper() for factor in factors if _is_kind(factor))
+    if twice := [kind for kind in kinds if kinds.count(kind) > 1]:
+        raise ValueError(f"{twice[0]} is given twice")
+    return kinds + [factor for factor in factors if not _is_kind(factor)]
 
 
 class DatasetCuts(Section):
@@ -49,8 +63,18 @@ class DatasetConfig(Section):
     fk: Texts = []
     fk_denominator: Texts = []
     fk_combine: Annotated[Literal["concatenate", "add"], AnyCase] = "concatenate"
-    c_factors: Texts = []
-    cfac: Annotated[Texts, AfterValidator(values.c_factor_kinds)] = []
+    cfac: Annotated[Texts, AfterValidator(_c_factors)] | None = None  # None: those that it needs
+
+    @model_validator(mode="before")
+    @classmethod
+    def _files_as_cfac(cls, given: Any) -> Any:
+        """`c_factors` is read as files in `cfac`. Older runs' manifests have both keys."""
+        if not (isinstance(given, Mapping) and "c_factors" in given):
+            return given
+        rest = dict(given)
+        names = [str(name) for name in values.listed(rest.pop("c_factors") or [])]
+        files = [f"./{name}" if _is_kind(name) else name for name in names]
+        return rest | {"cfac": [*values.listed(rest.get("cfac") or []), *files]} if files else rest
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -61,9 +85,12 @@ class DatasetConfig(Section):
         needs = dict.fromkeys(("covariance", "ignore"), "table")
         needs |= dict.fromkeys(("observable", "shared"), "hepdata" if self.hepdata else "table")
         needs |= dict.fromkeys(("errors", "columns", "qualifiers"), "hepdata")
-        needs |= {"variant": "nnpdf", "fk_denominator": "fk", "c_factors": "fk"}
-        if self.cfac and (self.fk or self.data_files):
-            raise ValueError("`cfac` only goes with `nnpdf`; beside `fk`, give `c_factors`")
+        needs |= {"variant": "nnpdf", "fk_denominator": "fk"}
+        if self.factor_kinds and not self.nnpdf:
+            kind = self.factor_kinds[0]
+            raise ValueError(f"`cfac`: the kind {kind} only goes with `nnpdf`. Give a file's path")
+        if self.cfac and not (self.nnpdf or self.fk):
+            raise ValueError("`cfac` only goes with `nnpdf` or `fk`")
         given = self.model_dump(exclude_defaults=True)
         for key, needed in needs.items():
             if given.get(key) and not getattr(self, needed):
@@ -74,6 +101,16 @@ class DatasetConfig(Section):
     def data_files(self) -> list[str]:
         """The user's files that hold its points."""
         return [self.table] if self.table else self.hepdata
+
+    @property
+    def factor_kinds(self) -> list[str]:
+        """Those in `cfac`, whose files are found by name."""
+        return [factor for factor in self.cfac or [] if _is_kind(factor)]
+
+    @property
+    def factor_files(self) -> list[str]:
+        """The user's own files in `cfac`."""
+        return [factor for factor in self.cfac or [] if not _is_kind(factor)]
 
     @property
     def label(self) -> str:

@@ -124,14 +124,3 @@ Name = Annotated[str, AfterValidator(_label)]
 Tidy = Annotated[str, AfterValidator(tidy)]
 Texts = Annotated[list[str], Field(max_length=MOST_NAMES), BeforeValidator(listed)]
 FormName = Annotated[str, AfterValidator(form_name)]
-
-
-def c_factor_kinds(kinds: list[str]) -> list[str]:
-    """Words such as QCD, which become part of a file's name."""
-    spelled = [kind.strip().upper() for kind in kinds]
-    for kind in spelled:
-        if not (kind.isascii() and kind.replace("_", "").isalnum()):
-            raise ValueError("each must be a word such as QCD or NRM")
-        if spelled.count(kind) > 1:
-            raise ValueError(f"{kind} is given twice")
-    return sorted(spelled)

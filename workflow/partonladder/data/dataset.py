@@ -121,8 +121,7 @@ def write_datasets(path: Path, datasets: Sequence[Dataset]) -> None:
 def read_datasets(path: Path, names: Sequence[str]) -> list[Dataset]:
     """What `write_datasets` wrote, under these names."""
     arrays = read_arrays(path)
-    stored = [field for field in STORED_FIELDS if f"0.{field}" in arrays]  # older files have fewer
     return [
-        Dataset(name, **{field: arrays[f"{i}.{field}"] for field in stored})
+        Dataset(name, **{field: arrays[f"{i}.{field}"] for field in STORED_FIELDS})
         for i, name in enumerate(names)
     ]

@@ -58,8 +58,13 @@ def load_datasets(config: Config) -> list[Dataset]:
     return datasets
 
 
-def check_data_files(config: Config) -> None:
-    """Refuse faults in users' tables. Unlike nnpdf-data, they are quick to read before any job."""
+def check_data_files(config: Config) -> list[Dataset]:
+    """Refuse faults in the datasets that come with users' files, and return those datasets.
+
+    Unlike all of nnpdf-data's, they are quick to read before any job.
+    """
     refuse_repeated_files(config)
-    own = [entry for entry in config.datasets if entry.data_files]
-    refuse_repeated_data(_all_after_cuts(own, config.cuts))
+    own = [entry for entry in config.datasets if entry.data_files or entry.fk]
+    datasets = _all_after_cuts(own, config.cuts)
+    refuse_repeated_data(datasets)
+    return datasets

@@ -10,8 +10,6 @@ import yaml
 
 from ..errors import InputError
 
-LOADER = yaml.CSafeLoader
-
 
 @contextmanager
 def _named_if_faulty(path: Path) -> Iterator[None]:
@@ -25,7 +23,7 @@ def _named_if_faulty(path: Path) -> Iterator[None]:
 def read_yaml(path: Path) -> Any:
     """A small file."""
     with _named_if_faulty(path):
-        return yaml.load(path.read_bytes(), LOADER)
+        return yaml.load(path.read_bytes(), yaml.CSafeLoader)
 
 
 def read_kinematics(path: Path) -> dict[str, np.ndarray]:

@@ -26,7 +26,7 @@ def _refuse_twice(names: Sequence[str], contents: Sequence[str], where: str) -> 
 
 def _refuse_repeats_within(entry: DatasetConfig, theory_covariance: str | None) -> None:
     where = f"dataset {entry.label}"
-    lists = {"fk": entry.fk, "fk_denominator": entry.fk_denominator, "c_factors": entry.c_factors}
+    lists = {"fk": entry.fk, "fk_denominator": entry.fk_denominator, "cfac": entry.factor_files}
     contents = {key: _contents(names, where) for key, names in lists.items()}
     for key, names in lists.items():
         _refuse_twice(names, contents[key], f"{where}, `{key}`")

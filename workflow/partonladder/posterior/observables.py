@@ -1,6 +1,7 @@
 """The theory of something that was not fitted: new points, another dataset, or a PineAPPL file."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,9 @@ from ..errors import InputError
 from ..theory.fk import Theory
 from ..theory.providers.dis.checks import check_input_scale
 from ..theory.providers.dis.provider import Points, compute_observables
-from ..theory.providers.tables.blocks import SAME_SCALE, Evolved, Interpolated, block_of, needed_x
-from ..theory.providers.tables.grid import Grid
+from ..theory.providers.tables.assembly import SAME_SCALE, Header
+from ..theory.providers.tables.blocks import Blocks
+from ..theory.providers.tables.cards import check_card
 from ..theory.reactions import Reaction
 from ..theory.settings import Settings
 from ..theory.spline import FIRST_NODE, Spline
@@ -77,12 +79,9 @@ def config_for(
 
 def theory_in(path: Path, settings: Settings) -> Theory:
     """Every bin of a PineAPPL grid or FK table, as it is: no C-factor, and in its own units."""
-    grid = Grid(path)
-    bins = range(grid.bins)
-    needed = needed_x([(grid, bins)], settings)
-    if not needed:
-        raise InputError(f"{path} is empty")
-    at_q0 = np.allclose(list(needed), settings.q0, rtol=SAME_SCALE)
-    is_fk_table = at_q0 and not any(grid.powers.values())
-    inputs = Interpolated(needed, settings) if is_fk_table else Evolved(needed, settings)
-    return Theory.join([(block_of(grid, bins, inputs), None)])
+    file = Header.read(path)
+    if file.is_pineappl and file.q0 and file.q0 > settings.q0 * (1 + SAME_SCALE):
+        file = replace(file, q0=None)  # a grid that has one scale, and no power of αs
+    check_card(file, settings)
+    bins = list(range(file.bins))
+    return Theory.join([(Blocks([(file, bins)], settings).of(file, bins), None)])

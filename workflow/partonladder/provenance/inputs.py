@@ -76,11 +76,14 @@ class Inputs:
             recipe["variant"] = chosen_variant(dataset.nnpdf, dataset.variant)
         for key in ("table", "covariance"):
             recipe[key] = self.file(recipe[key], where)
-        for key in ("hepdata", "fk", "fk_denominator", "c_factors"):
+        for key in ("hepdata", "fk", "fk_denominator"):
             recipe[key] = [self.file(name, where) for name in recipe[key]]
-        # With its subfolder, which says whether a table is evolved.
+        if dataset.cfac:
+            own = [self.file(name, where) for name in dataset.factor_files]
+            recipe["cfac"] = [*dataset.factor_kinds, *own]
+        # With their names, which nnpdf-data sets, and which say what each file is for.
         named = named_files(dataset, self.config.theory.folder)
-        recipe["named files"] = [(path.parent.name, self.file(str(path), where)) for path in named]
+        recipe["named files"] = {path.name: self.file(str(path), where) for path in named}
         return recipe
 
     def form(

@@ -6,6 +6,7 @@ from ..forms.check import Curves, at_a_few_x, check_finite, check_form, is_users
 from ..forms.freedom import USUAL_HEIGHT, typical_height
 from ..studies.planned import read_planned
 from ..theory.checks import check_coupling
+from ..theory.review import check_tables
 from ..theory.settings import Settings
 from .plan import Plan
 from .set_checks import check_sets
@@ -39,7 +40,7 @@ def _check_forms(plan: Plan) -> None:
 
 def check_files(plan: Plan) -> None:
     """Raises an InputError that names the file."""
-    check_data_files(plan.config)
+    check_tables(plan.config, check_data_files(plan.config))
     read_planned(plan.config)
     check_coupling(Settings.of(plan.config.theory))
     check_sets(plan.config)

@@ -21,6 +21,7 @@ from .messages.verdict import failures, verdict
 from .tables.audit import audit_tables
 from .tables.bands import band_tables
 from .tables.ladder import ladder_tables
+from .tables.points import with_origins
 from .tables.theories import theory_tables
 
 
@@ -44,6 +45,8 @@ def write_results(
         **audit_tables(ladder, explained, posteriors),
         **coverage,
     }
+    if "datasets" in tables:
+        tables["datasets"] = with_origins(tables["datasets"], config, ladder.weights)
     for name, table in tables.items():
         write_text(folder / f"{name}.csv", as_csv(table))
     messages = [

@@ -9,13 +9,12 @@ import numpy as np
 from ..config import Config, DatasetConfig
 from ..data.hepdata.load import require_hepdata_inelasticity
 from ..data.hepdata.statements import EITHER_CHARGE, check_statements
-from ..data.nnpdf import check_name, is_hadronic
+from ..data.nnpdf import check_name, is_hadronic, needs_a_variant, variants
 from ..data.table import require_inelasticity
 from ..errors import InputError, unknown
-from .layout import C_FACTORS, FK_TABLES, GRIDS, HOW_TO_GET, has_fk_tables, has_tables
-from .providers.choice import BUILT_IN_DIS, BUILT_IN_DRELL_YAN, provider_for
+from .layout import C_FACTORS, FK_TABLES, GRIDS, HOW_TO_GET, NNLO_FACTOR, has_tables
+from .providers.choice import BUILT_IN_DIS, BUILT_IN_DRELL_YAN, has_fk_tables, provider_for
 from .providers.dis.checks import check_scheme
-from .providers.drell_yan.provider import NNLO_FACTORS
 from .reactions import REACTIONS, Reaction, find_reaction
 from .scales import SCALE_FACTORS, beta_function
 from .settings import Settings
@@ -49,6 +48,30 @@ def _check_observable(entry: DatasetConfig) -> None:
             require_inelasticity(Path(str(entry.table)), entry.ignore, reaction.name)
 
 
+def _variants_to_choose(entry: DatasetConfig, folder: Path | None) -> str:
+    """Words for them, if a dataset has no uncertainties, or no tables, without a variant."""
+    name = str(entry.nnpdf)
+    if needs_a_variant(name):
+        return ", ".join(variants(name))
+    if entry.fk or has_tables(entry, folder):
+        return ""
+    candidates = [entry.model_copy(update={"variant": variant}) for variant in variants(name)]
+    with_tables = [str(each.variant) for each in candidates if has_tables(each, folder)]
+    return f"{', '.join(with_tables)} (whose tables are in {folder})" if with_tables else ""
+
+
+def _check_names(config: Config) -> None:
+    """Those of nnpdf-data. One message lists every dataset whose variant must be chosen."""
+    lines = []
+    for entry in config.datasets:
+        if entry.nnpdf:
+            check_name(entry.nnpdf)
+            if not entry.variant and (choices := _variants_to_choose(entry, config.theory.folder)):
+                lines.append(f"{entry.nnpdf}: {choices}")
+    if lines:
+        raise InputError("\n  ".join(["give each of these datasets a `variant`:", *lines]))
+
+
 def check_providers(config: Config) -> None:
     """Refuse a dataset that no provider can predict."""
     folder = config.theory.folder
@@ -57,20 +80,20 @@ def check_providers(config: Config) -> None:
             f"theory.tables: {folder} has no folder {GRIDS}, {FK_TABLES} or {C_FACTORS}."
             f" {HOW_TO_GET}"
         )
+    _check_names(config)
     for entry in config.datasets:
-        if entry.nnpdf:
-            check_name(entry.nnpdf)
-            if is_hadronic(entry.nnpdf) and entry.cuts.model_dump(exclude_none=True):
-                raise InputError(
-                    f"{entry.label}: `cuts` are for deep-inelastic data. It takes NNPDF4.0's cuts"
-                )
+        has_cuts = entry.cuts.model_dump(exclude_none=True)
+        if entry.nnpdf and is_hadronic(entry.nnpdf) and has_cuts:
+            raise InputError(
+                f"{entry.label}: `cuts` are for deep-inelastic data. It takes NNPDF's cuts"
+            )
         _check_observable(entry)
         if config.theory.order == "nlo" and (
-            has_tables(entry, folder) or NNLO_FACTORS in entry.cfac
+            has_tables(entry, folder) or NNLO_FACTOR in entry.factor_kinds
         ):
             raise InputError(
                 f"{entry.label}: theory.order nlo is for the built-in theory without"
-                f" `cfac: [{NNLO_FACTORS}]`, and for `fk`, but not for theory.tables"
+                f" `cfac: [{NNLO_FACTOR}]`, and for `fk`, but not for theory.tables"
             )
         provider = provider_for(entry, folder)
         provider.check(entry)
@@ -88,7 +111,7 @@ def check_own_theory(own: Config, shared: Config) -> None:
     check_providers(own)
     if theory.alpha_s_range or settings != Settings.of(shared.theory):
         for entry in own.datasets:
-            if entry.fk or has_fk_tables(entry, theory.folder):
+            if has_fk_tables(entry, theory.folder):
                 raise InputError(
                     f"dataset {entry.label} has FK tables, which were made for one αs and one"
                     " theory. They cannot follow a sampled αs, or a model's own settings"

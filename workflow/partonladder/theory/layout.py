@@ -18,6 +18,13 @@ GRIDS = "grids"
 FK_TABLES = "fastkernel"
 C_FACTORS = "cfactor"
 EXTENSION = ".pineappl.lz4"
+NNLO_FACTOR = "QCD"  # the kind of C-factor that takes NLO to NNLO
+# The kinds without which a table is not what was measured: a detector's acceptance, the charm mass
+# in NuTeV's dimuons, and a normalisation.
+MEASUREMENT_FACTORS = ("ACC", "MAS", "NRM")
+# nnpdf-data ships MAS and NRM. NNPDF4.0's other factors come with the tables, so their absence
+# from a folder does not mean that there are none.
+FACTORS_WITH_THE_TABLES = {"DYE906_Z0_120GEV_DW_PDXSECRATIO": "ACC", "ATLAS_PH_13TEV_XSEC": "EWK"}
 HOW_TO_GET = (
     "`partonladder fetch THEORY_ID` downloads one of NNPDF's theories; name its folder as"
     " theory.tables"
@@ -62,7 +69,7 @@ class Recipe:
 
 
 def find_table(folder: Path | None, table: str) -> Path | None:
-    """A grid comes before an FK table, since it is evolved with the config's own settings."""
+    """That in grids/ comes first, since a grid is evolved with the config's own settings."""
     places = [folder / kind / f"{table}{EXTENSION}" for kind in (GRIDS, FK_TABLES) if folder]
     return next((path for path in places if path.is_file()), None)
 
@@ -78,35 +85,62 @@ def table_file(folder: Path | None, table: str, label: str) -> Path:
     raise InputError(f"dataset {label} needs the table {name}, but {where}. {HOW_TO_GET}")
 
 
+def table_names(entry: DatasetConfig) -> list[str]:
+    """Those that nnpdf-data gives a dataset. The user's own data have none."""
+    stated = theory_metadata(entry.nnpdf, entry.variant) if entry.nnpdf else {}
+    return list(dict.fromkeys(name for names in stated.get("FK_tables") or [] for name in names))
+
+
 def has_tables(entry: DatasetConfig, folder: Path | None) -> bool:
     """Whether the folder holds any of the tables of a dataset of nnpdf-data."""
-    if not (folder and entry.nnpdf) or entry.fk:
-        return False
-    operands = theory_metadata(entry.nnpdf, entry.variant).get("FK_tables") or []
-    return any(find_table(folder, table) for operand in operands for table in operand)
+    return not entry.fk and any(find_table(folder, table) for table in table_names(entry))
 
 
-def has_fk_tables(entry: DatasetConfig, folder: Path | None) -> bool:
-    """Whether any of them comes already evolved."""
-    return any(path.parent.name == FK_TABLES for path in named_files(entry, folder))
-
-
-def named_files(entry: DatasetConfig, folder: Path | None) -> list[Path]:
-    """Every table and C-factor that is found by name for a dataset."""
-    from_folder = has_tables(entry, folder)
-    if not (from_folder or entry.cfac):
-        return []
-    tables = Recipe.of(str(entry.nnpdf), entry.variant).tables
-    files = [table_file(folder, table, entry.label) for table in tables if from_folder]
-    return files + [c_factor_file(folder, kind, table) for kind in entry.cfac for table in tables]
+def find_c_factor(folder: Path | None, kind: str, table: str) -> Path | None:
+    """With the tables, or else in nnpdf-data."""
+    places = [folder / C_FACTORS] if folder else []
+    paths = [place / f"CF_{kind}_{table}.dat" for place in (*places, package_folder() / "cfactors")]
+    return next((path for path in paths if path.is_file()), None)
 
 
 def c_factor_file(folder: Path | None, kind: str, table: str) -> Path:
-    """Those of a kind such as QCD come with the tables. NRM and MAS also ship in nnpdf-data."""
+    """Refuses a missing one."""
+    if path := find_c_factor(folder, kind, table):
+        return path
     name = f"CF_{kind}_{table}.dat"
-    places = [folder / C_FACTORS / name] if folder else []
-    for path in (*places, package_folder() / "cfactors" / name):
-        if path.is_file():
-            return path
-    where = f"{places[0]} does not exist" if places else f"{name} is not in nnpdf-data"
+    where = f"{name} is not in nnpdf-data"
+    if folder:
+        where = f"{folder / C_FACTORS / name} does not exist"
     raise InputError(f"the C-factor {where}. {HOW_TO_GET}")
+
+
+def _has_factor(entry: DatasetConfig, folder: Path | None, kind: str) -> bool:
+    return any(find_c_factor(folder, kind, table) for table in table_names(entry))
+
+
+def measurement_factors(entry: DatasetConfig, folder: Path | None) -> list[str]:
+    """The kinds that belong to a dataset at any order."""
+    kinds = {kind for kind in MEASUREMENT_FACTORS if _has_factor(entry, folder, kind)}
+    if entry.nnpdf in FACTORS_WITH_THE_TABLES:
+        kinds.add(FACTORS_WITH_THE_TABLES[entry.nnpdf])
+    return sorted(kinds)
+
+
+def chosen_factors(entry: DatasetConfig, folder: Path | None) -> list[str]:
+    """The kinds in its `cfac`, or without that key those of its measurement."""
+    return measurement_factors(entry, folder) if entry.cfac is None else entry.factor_kinds
+
+
+def factors_on_nlo(entry: DatasetConfig, folder: Path | None, order: str) -> list[str]:
+    """The kinds for a cross section at NLO, which goes to the fit's order if the folder lets it."""
+    found = entry.cfac is None and order == "nnlo" and _has_factor(entry, folder, NNLO_FACTOR)
+    return chosen_factors(entry, folder) + ([NNLO_FACTOR] if found else [])
+
+
+def named_files(entry: DatasetConfig, folder: Path | None) -> list[Path]:
+    """Every file in the folder that a dataset's prediction may depend on."""
+    tables = table_names(entry)
+    files = [find_table(folder, table) for table in tables if not entry.fk]
+    kinds = factors_on_nlo(entry, folder, "nnlo")
+    files += [find_c_factor(folder, kind, table) for kind in kinds for table in tables]
+    return [path for path in files if path and path.parent.parent == folder]

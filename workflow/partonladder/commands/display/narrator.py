@@ -24,7 +24,7 @@ MOST_LINES_OF_A_CAUSE = 15
 # Snakemake says these after any failed job, whose own message has been shown.
 AFTERTHOUGHTS = ("Exiting because a job execution failed", "At least one job did not complete")
 # Of its other remarks, only this one explains a long wait.
-CONDA_REMARK = "Creating conda environment"
+REMARKS = ("Creating conda environment", "Theory: ")  # how those start that are shown
 
 Fields = dict[str, Any]
 
@@ -115,7 +115,7 @@ class Narrator(logging.Handler):
             return
         if level >= logging.WARNING:
             self._complain_once(text, ERROR if level >= logging.ERROR else WARNING)
-        elif text.startswith(CONDA_REMARK):
+        elif text.startswith(REMARKS):
             self._screen.say(text)
 
     def _complain_once(self, text: str, style: str) -> None:

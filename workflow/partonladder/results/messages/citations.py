@@ -8,14 +8,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
-import yaml
 
 from ...config import Config, DatasetConfig
 from ...data.nnpdf import package_folder
-from ...data.nnpdf_files import LOADER
+from ...data.nnpdf_files import read_yaml
 from ...posterior.pdf import X_OF_THE_LHC
+from ...theory.layout import named_files
 from ...theory.providers import choice
-from ...theory.providers.tables.provider import NamedTables
 from ...theory.reactions import find_reaction
 from .message import TO_CITE, Message
 
@@ -46,7 +45,7 @@ HEPDATA_RECORD = re.compile(rb"10\.17182/hepdata\.\d+")
 def paper_of(name: str) -> str:
     """As nnpdf-data gives it. Its `journal` is passed over: that of BCDMS's deuteron is wrong."""
     path = package_folder() / "commondata" / name.rpartition("_")[0] / "metadata.yaml"
-    metadata = yaml.load(path.read_bytes(), LOADER)
+    metadata = read_yaml(path)
     links = [(metadata.get(key) or {}).get("url") or "" for key in ("arXiv", "iNSPIRE", "hepdata")]
     if number := ARXIV_NUMBER.search(links[0]):
         return f"arXiv:{number[1]}"
@@ -86,7 +85,7 @@ def _theory(config: Config, tables: Tables) -> Iterator[Work]:
     currents = {reaction.current for reaction in reactions if reaction}
     evolves = config.bands.q or config.foreign_truths.realisations
     has_luminosities = "datasets" in tables and tables["datasets"].x_min.min() <= X_OF_THE_LHC
-    if evolves or has_luminosities or set(providers) != {choice.FK_FILES}:
+    if evolves or has_luminosities or not all(entry.fk for entry in config.datasets):
         yield "hoppet", "Salam and Rojo, arXiv:0804.3755; Karlberg et al., arXiv:2510.09310"
     if currents and any(theory.target_mass for theory in theories):
         yield "Target-mass corrections", "Schienbein et al., arXiv:0709.1775"
@@ -101,10 +100,10 @@ def _theory(config: Config, tables: Tables) -> Iterator[Work]:
     if choice.BUILT_IN_DRELL_YAN in providers:
         yield "Drell-Yan rapidity distributions", "Anastasiou et al., arXiv:hep-ph/0312266"
     files = [name for entry in config.datasets for name in entry.fk]
-    named = any(isinstance(provider, NamedTables) for provider in providers)
-    if named or any(".pineappl" in name for name in files):
+    named = [path for entry in config.datasets for path in named_files(entry, config.theory.folder)]
+    if any(".pineappl" in str(name) for name in (*files, *named)):
         yield "PineAPPL", PINEAPPL
-    if named or files or any(entry.cfac for entry in config.datasets):
+    if named or files:
         yield "Tables and C-factors", "the calculations behind those that you supplied"
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from ...config import Config, DatasetConfig, TheoryConfig
 from ...data.dataset import Dataset
-from ...theory.layout import has_fk_tables
+from ...theory.layout import NNLO_FACTOR
+from ...theory.origin import origin_of
 from ...theory.providers import choice
 from ..observables import experiment
 from .message import FITTED, Message, counted, listed
@@ -46,22 +47,23 @@ def _reach(config: Config, datasets: Sequence[Dataset]) -> str:
     if own:
         words += f" Cuts of their own, given under Provenance, apply to {listed(own)}."
     if len(deep_inelastic) < len(datasets):
-        words += " Hadronic points have the cuts of NNPDF4.0."
+        words += " Hadronic points have NNPDF's cuts."
     return words
 
 
 def _source(entry: DatasetConfig, theory: TheoryConfig) -> str:
     """Where a dataset's prediction comes from, and so its order."""
     provider = choice.provider_for(entry, theory.folder)
-    factors = " with NNLO C-factors" if "QCD" in entry.cfac else ""
+    origin = origin_of(entry, theory)
+    factors = " with NNLO C-factors" if NNLO_FACTOR in origin.factors.split() else ""
     if provider is choice.BUILT_IN_DIS:
         return f"{theory.order.upper()} structure functions"
     if provider is choice.BUILT_IN_DRELL_YAN:
         return "NLO Drell-Yan" + (factors or ", with an uncertainty for the missing NNLO")
-    if provider is choice.FK_FILES or has_fk_tables(entry, theory.folder):
+    if "FK tables" in origin.theory:
         own = "order, αs, heavy quarks and target mass"
         return f"FK tables{factors}, whose own {own} replace those stated here"
-    return f"PineAPPL grids at their own order{factors}"
+    return origin.theory + factors
 
 
 def _order(config: Config, datasets: Sequence[Dataset], theory: TheoryConfig) -> str:

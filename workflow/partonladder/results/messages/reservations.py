@@ -8,7 +8,7 @@ from ...config import Config
 from ...likelihood.problem import Problem
 from ...posterior.record import Posterior
 from ...ranking.ladder import Ladder, effective_models
-from ...theory.layout import has_fk_tables
+from ...theory.providers.choice import has_fk_tables
 from ...theory.review import review
 from ..tables.comparison import without_bands
 
@@ -80,7 +80,7 @@ def _on_cut_priors(ladder: Ladder) -> list[str]:
 def _on_charm(config: Config, problem: Problem, posteriors: Mapping[str, Posterior]) -> list[str]:
     folder = config.theory.folder
     from_files = np.repeat(
-        [bool(entry.fk) or has_fk_tables(entry, folder) for entry in config.datasets],
+        [has_fk_tables(entry, folder) for entry in config.datasets],
         list(map(len, problem.datasets)),
     )
     # Every hadronic cross section feels charm.

@@ -10,15 +10,12 @@ from ..layout import has_tables
 from ..reactions import find_reaction
 from .dis.provider import BuiltInDis
 from .drell_yan.provider import BuiltInDrellYan
-from .fk_files.provider import FkFiles
 from .interface import Provider, Request
-from .tables.provider import NamedTables
+from .tables.assembly import Assembly
+from .tables.provider import Tables
 
-FK_FILES = FkFiles()
 BUILT_IN_DIS = BuiltInDis()
 BUILT_IN_DRELL_YAN = BuiltInDrellYan()
-# In the order that they work in: a fault in a file is then found before the slow evolution.
-PROVIDERS: tuple[Provider, ...] = (FK_FILES, BUILT_IN_DRELL_YAN, BUILT_IN_DIS)
 
 
 def _needs_tables(entry: DatasetConfig, folder: Path | None) -> bool:
@@ -32,15 +29,20 @@ def _needs_tables(entry: DatasetConfig, folder: Path | None) -> bool:
 
 def provider_for(entry: DatasetConfig, folder: Path | None = None) -> Provider:
     """The user's own tables, or those in the folder theory.tables, or else the built-in theory."""
-    if entry.fk:
-        return FK_FILES
-    if has_tables(entry, folder):
-        return NamedTables(folder)
-    if BUILT_IN_DRELL_YAN.covers(entry):
+    if entry.fk or has_tables(entry, folder):
+        return Tables(folder)
+    if BUILT_IN_DRELL_YAN.covers(entry) and not entry.factor_files:
         return BUILT_IN_DRELL_YAN
     if _needs_tables(entry, folder):
-        return NamedTables(folder)  # which refuses it, and names the file
+        return Tables(folder)  # which refuses it, and names the file
     return BUILT_IN_DIS
+
+
+def has_fk_tables(entry: DatasetConfig, folder: Path | None) -> bool:
+    """Whether any of a dataset's tables comes already evolved."""
+    if not has_tables(entry, folder):
+        return bool(entry.fk)
+    return any(file.is_fk_table for file in Assembly.of(entry, folder).files)
 
 
 def requests_by_provider(
@@ -48,7 +50,8 @@ def requests_by_provider(
 ) -> dict[Provider, list[Request]]:
     """Each provider that has work to do, with its datasets in the config's order."""
     folder = config.theory.folder
-    in_order = (NamedTables(folder), *PROVIDERS)
+    # So that a fault in a file is found before the slow evolution.
+    in_order = (Tables(folder), BUILT_IN_DRELL_YAN, BUILT_IN_DIS)
     requests: dict[Provider, list[Request]] = {provider: [] for provider in in_order}
     for entry, dataset in zip(config.datasets, datasets, strict=True):
         requests[provider_for(entry, folder)].append(Request(entry, dataset, folder))

@@ -7,8 +7,8 @@ import numpy as np
 from ....config import DatasetConfig
 from ....errors import InputError
 from ...bilinear import BilinearTable
-from ...c_factors import table_factors
-from ...layout import FK_TABLES, GRIDS, Recipe
+from ...c_factors import product_of
+from ...layout import Recipe, c_factor_file, factors_on_nlo
 from ...observables import Observable
 from ...settings import Settings
 from ..dis.checks import check_input_scale
@@ -16,8 +16,6 @@ from ..interface import Request
 from .bins import Bin
 from .measurements import MEASUREMENTS
 from .tables import compute_tables
-
-NNLO_FACTORS = "QCD"  # their kind, in `cfac`
 
 
 def recipe_of(request: Request) -> Recipe:
@@ -31,7 +29,7 @@ def c_factors(
     dataset = request.dataset
     is_a_total = len(block) < len(dataset)
     needed = np.ones(1, bool) if is_a_total else dataset.kept
-    factors = table_factors(request.tables, kinds, table, needed)
+    factors = product_of([c_factor_file(request.tables, kind, table) for kind in kinds], needed)
     if (factors <= 0).any():
         row = np.flatnonzero(needed)[np.argmax(factors <= 0)]
         raise InputError(
@@ -61,14 +59,8 @@ class BuiltInDrellYan:
         """It is chosen only for what it covers."""
 
     def review(self, requests: Sequence[Request], settings: Settings) -> list[str]:
-        """Someone who gives a folder of tables may think that these are among them."""
-        return [
-            f"{request.tables} has no tables for dataset {request.dataset.name}, so it gets the"
-            " built-in NLO Drell-Yan"
-            for request in requests
-            if request.tables
-            and any((request.tables / kind).is_dir() for kind in (GRIDS, FK_TABLES))
-        ]
+        """Nothing can disagree, since the tables are made from these data and settings."""
+        return []
 
     def observables(self, requests: Sequence[Request], settings: Settings) -> list[Observable]:
         """Computed with hoppet, after the files have been read."""
@@ -77,10 +69,11 @@ class BuiltInDrellYan:
         factors = []
         for request in requests:
             its_blocks = MEASUREMENTS[request.dataset.observable].blocks(request.dataset)
+            kinds = factors_on_nlo(request.entry, request.tables, settings.order)
             for table, block in zip(recipe_of(request).tables, its_blocks, strict=True):
                 _check_masses(request, block, settings)
                 blocks.append(block)
-                factors.append(c_factors(request, request.entry.cfac, table, block))
+                factors.append(c_factors(request, kinds, table, block))
         corrected = (
             BilinearTable(table.x, table.weights * factor[:, None])
             for table, factor in zip(compute_tables(blocks, settings), factors, strict=True)

@@ -6,13 +6,14 @@ import numpy as np
 
 from ... import evolution
 from ...interpolation import Interpolation
+from ...layout import NNLO_FACTOR, factors_on_nlo
 from ...operator import X_MARGIN
 from ...scales import SCALE_FACTORS, Pdf, Series, Varied
 from ...settings import Settings
 from ..interface import Request
 from .bins import Bin
 from .measurements import MEASUREMENTS
-from .provider import NNLO_FACTORS, c_factors, recipe_of
+from .provider import c_factors, recipe_of
 from .tables import Spline, channels, convolve
 
 PROCESS = "Drell-Yan"
@@ -57,13 +58,14 @@ def _varied_block(
         return np.column_stack([_cross_section(b, spline, protons[b.scale], a) for b, a in bins])
 
     nlo = with_couplings(alpha_s)
-    others = [kind for kind in request.entry.cfac if kind != NNLO_FACTORS]
+    kinds = factors_on_nlo(request.entry, request.tables, settings.order)
+    others = [kind for kind in kinds if kind != NNLO_FACTOR]
     other_factors = c_factors(request, others, table, block)
-    if NNLO_FACTORS not in request.entry.cfac:
+    if NNLO_FACTOR not in kinds:
         # The sources in `missing_order` stand for the hard cross section's missing orders already.
         return other_factors * np.stack([nlo] * len(SCALE_FACTORS), axis=1)
     born = with_couplings(0 * alpha_s)
-    nnlo = nlo * c_factors(request, [NNLO_FACTORS], table, block)
+    nnlo = nlo * c_factors(request, [NNLO_FACTOR], table, block)
     series = Series(np.array([born, nlo - born, nnlo - nlo]), q, alpha_s)
     return other_factors * series.varied(settings)
 

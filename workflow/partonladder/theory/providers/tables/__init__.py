@@ -1,1 +1,1 @@
-"""PineAPPL grids and FK tables in the folder `theory.tables`, found by name."""
+"""Grids and FK tables in files: those that `fk` lists, or that lie in `theory.tables`."""

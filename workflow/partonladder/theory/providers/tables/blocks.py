@@ -1,4 +1,4 @@
-"""Turn the bins of PineAPPL files into blocks that act on x·f at q0, on our own x nodes."""
+"""Turn the bins of grids and FK tables into blocks that act on x·f at q0."""
 
 from collections.abc import Iterable, Sequence
 from typing import Protocol
@@ -12,9 +12,8 @@ from ...interpolation import Interpolation
 from ...operator import HARD_PARTONS, X_MARGIN, operators
 from ...settings import Settings
 from ..dis.checks import check_input_scale
-from .grid import Grid, Term
-
-SAME_SCALE = 1e-4  # relative
+from .assembly import SAME_SCALE, Header, open_table
+from .pineappl_file import PineapplFile, Term
 
 
 class Inputs(Protocol):
@@ -29,34 +28,31 @@ class Inputs(Protocol):
         """[hard parton, x, flavour, node]."""
 
 
-def needed_x(
-    bins: Iterable[tuple[Grid, Sequence[int]]], settings: Settings
+def _needed_x(
+    bins: Iterable[tuple[Header, Sequence[int]]], settings: Settings
 ) -> dict[float, np.ndarray]:
     """For each scale, the sorted x at which these bins of these files ask for the PDFs."""
     found: dict[float, set[float]] = {}
-    for grid, indices in bins:
+    for header, indices in bins:
+        file = PineapplFile(header.path)
         for index in indices:
-            for term in grid.terms(index):
-                _check_scale(grid, index, term.q, settings)
+            for term in file.terms(index):
+                _check_scale(file, index, term.q, settings)
                 found.setdefault(term.q, set()).update(np.concatenate(term.x).tolist())
+        if not found:
+            raise InputError(f"{file.path} is empty in every bin that is needed")
     return {q: np.array(sorted(x)) for q, x in found.items()}
 
 
-def _check_scale(grid: Grid, index: int, q: float, settings: Settings) -> None:
-    q0 = settings.q0
-    if grid.is_fk_table and not np.isclose(q, q0, rtol=SAME_SCALE):
+def _check_scale(file: PineapplFile, index: int, q: float, settings: Settings) -> None:
+    if q < settings.q0 * (1 - SAME_SCALE):
         raise InputError(
-            f"{grid.path} starts from Q0 = {q:g} GeV, but theory.q0 is {q0:g}. If it is a grid"
-            " and not an FK table, it belongs in grids/"
+            f"{file.path}: bin {index + 1} needs the PDFs at Q = {q:g} GeV, below theory.q0 ="
+            f" {settings.q0:g}. PDFs are evolved only upwards"
         )
-    if q < q0 * (1 - SAME_SCALE):
+    if q > settings.thresholds[-1] and file.has_top:
         raise InputError(
-            f"{grid.path}: bin {index + 1} needs the PDFs at Q = {q:g} GeV, below theory.q0 ="
-            f" {q0:g}. PDFs are evolved only upwards"
-        )
-    if q > settings.thresholds[-1] and grid.has_top:
-        raise InputError(
-            f"{grid.path} has channels that start from a top quark, and those are never computed."
+            f"{file.path} has channels that start from a top quark, and those are never computed."
             " Leave theory.max_flavours at 5, where they vanish"
         )
 
@@ -80,9 +76,9 @@ class Evolved:
 
 
 class Interpolated:
-    """The inputs of FK tables. On our nodes a hadronic table is half the size that it is on 50."""
+    """The inputs of hadronic FK tables. On our nodes one is half the size that it is on 50."""
 
-    def __init__(self, needed: dict[float, np.ndarray], _: Settings) -> None:
+    def __init__(self, needed: dict[float, np.ndarray]) -> None:
         self._interpolation = Interpolation(X_MARGIN * min(x[0] for x in needed.values()))
         self.nodes = self._interpolation.x
 
@@ -106,8 +102,7 @@ def _at_q0(term: Term, inputs: Inputs) -> np.ndarray:
     return weights
 
 
-def block_of(grid: Grid, indices: Sequence[int], inputs: Inputs) -> Block:
-    """These bins of a file."""
+def _on_our_nodes(grid: PineapplFile, indices: Sequence[int], inputs: Inputs) -> Block:
     x = inputs.nodes
     count = len(FLAVOURS) * len(x)
     size = count if grid.hadrons == 1 else count * (count + 1) // 2
@@ -120,3 +115,27 @@ def block_of(grid: Grid, indices: Sequence[int], inputs: Inputs) -> Block:
     if grid.hadrons == 1:
         return Table(x, rows.reshape(len(rows), len(FLAVOURS), len(x)))
     return BilinearTable(x, rows)
+
+
+class Blocks:
+    """Of the bins of many files, which share one evolution and so one set of x nodes.
+
+    The files are opened one at a time, to save memory.
+    """
+
+    def __init__(self, bins: Sequence[tuple[Header, Sequence[int]]], settings: Settings) -> None:
+        of_grids = [each for each in bins if not each[0].is_fk_table]
+        of_tables = [each for each in bins if each[0].is_fk_table and each[0].hadrons == 2]
+        if of_tables:
+            self._interpolated = Interpolated(_needed_x(of_tables, settings))
+        if of_grids:
+            self._evolved = Evolved(_needed_x(of_grids, settings), settings)
+
+    def of(self, header: Header, indices: Sequence[int]) -> Block:
+        """These bins of one of the files. A deep-inelastic FK table keeps its own nodes."""
+        if header.is_fk_table and header.hadrons == 1:
+            table = open_table(header.path).table
+            inside = table.x < 1  # every PDF vanishes at x = 1
+            return Table(table.x[inside], table.weights[indices][:, :, inside])
+        inputs = self._interpolated if header.is_fk_table else self._evolved
+        return _on_our_nodes(PineapplFile(header.path), indices, inputs)

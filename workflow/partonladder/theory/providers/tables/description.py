@@ -1,4 +1,4 @@
-"""What an FK table says about itself: its bins, its reaction and its theory card."""
+"""What a grid or an FK table says about itself: its bins, its reaction and its theory card."""
 
 import ast
 import json
@@ -27,6 +27,8 @@ TARGETS = {
 SOLUTIONS = {"EXA": "exact", "EXP": "expanded", "TRN": "truncated"}
 TOP_MASS = 172.5  # GeV, for a table that states none
 AXES = {"x": "x", "q2": "q2", "q^2": "q2", "y": "y"}
+# What a card or an attribute of the wrong type or shape raises when it is taken apart.
+MALFORMED = (ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Card:
     masses: tuple[float, ...] = ()  # charm, bottom and, if it is ever active, top
     mass_scheme: str | None = None
     order: str | None = None
+    grid_order: str | None = None  # that of the grid that an FK table was evolved from
+    theory_id: int | None = None  # NNPDF's number for the theory
     target_mass: float | None = None
     max_flavours: int | None = None  # 5 or 6, if it may reach above the top mass
     unlike_ours: tuple[str, ...] = ()  # how its evolution differs in kind from hoppet's
@@ -118,8 +122,14 @@ def _max_flavours(card: Mapping[str, Any], bins: Mapping[str, np.ndarray]) -> in
     return card["MaxNfPdf"] if card.get("MaxNfPdf") in (5, 6) else None
 
 
-def _nnpdf_card(card: Mapping[str, Any], bins: Mapping[str, np.ndarray]) -> Card:
-    """From a theory card in NNPDF's keys."""
+def _order(card: Mapping[str, Any]) -> str | None:
+    return ORDERS[card["PTO"]] if "PTO" in card else None
+
+
+def _nnpdf_card(
+    card: Mapping[str, Any], of_grid: Mapping[str, Any], bins: Mapping[str, np.ndarray]
+) -> Card:
+    """From theory cards in NNPDF's keys."""
     quarks = "cbt" if card.get("MaxNfPdf", 6) >= 6 else "cb"
     masses = [card.get(f"m{quark}") for quark in quarks]
     target_mass = None
@@ -132,7 +142,9 @@ def _nnpdf_card(card: Mapping[str, Any], bins: Mapping[str, np.ndarray]) -> Card
         alpha_s_scale=_optional(card.get("Qref")),
         masses=() if None in masses else tuple(float(str(mass)) for mass in masses),
         mass_scheme=card["HQ"].lower() if "HQ" in card else None,
-        order=ORDERS[card["PTO"]] if "PTO" in card else None,
+        order=_order(card),
+        grid_order=_order(of_grid),
+        theory_id=card["ID"] if isinstance(card.get("ID"), int) else None,
         target_mass=target_mass,
         max_flavours=_max_flavours(card, bins),
         unlike_ours=_unlike_ours(card),
@@ -147,8 +159,8 @@ def from_pineappl(metadata: Mapping[str, str], limits: np.ndarray) -> Descriptio
         if label in AXES:
             bins[AXES[label]] = limits[:, axis]
     # `theory` is the card of the grid, which can be evolved with another. Later cards overrule it.
-    card = _entry(metadata, "theory") | _eko_in_nnpdf_keys(metadata)
-    card |= _entry(metadata, "theory_card")
+    of_grid = _entry(metadata, "theory")
+    card = of_grid | _eko_in_nnpdf_keys(metadata) | _entry(metadata, "theory_card")
     # Other generators keep a script under this key, and only yadism a card.
     runcard = _entry(metadata, "runcard") if "yadism_version" in metadata else {}
     target = runcard.get("TargetDIS")
@@ -164,7 +176,7 @@ def from_pineappl(metadata: Mapping[str, str], limits: np.ndarray) -> Descriptio
         projectile=runcard.get("ProjectileDIS"),
         current=runcard.get("prDIS"),
         observables=tuple(runcard.get("observables", ())),
-        card=_nnpdf_card(card, bins),
+        card=_nnpdf_card(card, of_grid, bins),
     )
 
 

@@ -12,12 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....errors import InputError
-from ...layout import FK_TABLES
-from ...operator import HARD_PIDS
-from ..pineappl_files import GLUON_PID, PROTON_PID, is_pineappl, reading
+from ...fk import FLAVOURS, Table
+from ...operator import HARD_PARTONS, HARD_PIDS
+from ...silence import quietly
+from .description import MALFORMED, ORDERS, Description, from_pineappl
 
+FIRST_BYTES = (b"\x04\x22\x4d\x18", b"PineAPPL")  # with and without LZ4's compression
+PROTON_PID = 2212
+GLUON_PID = 21  # some files have 0
 ABSENT_PIDS = (22, 6, -6)  # the photon and top are not partons of ours
-ALL_QCD_ORDERS = 4  # up to N3LO
+QCD_ORDERS = 3  # LO, NLO and NNLO. No fit is of a higher order
 
 
 class Subgrid(NamedTuple):
@@ -52,27 +56,43 @@ class Term:
 
 
 def _open(path: Path) -> Any:
-    from pineappl.grid import Grid as PineapplGrid  # most fits never need it
+    from pineappl.grid import Grid  # most fits never need it
     from pineappl.pids import PidBasis
 
-    if not is_pineappl(path):
-        raise InputError(f"{path} is not a PineAPPL file")
-    with reading(path, "PineAPPL file"):
-        grid = PineapplGrid.read(str(path))
-        grid.rotate_pid_basis(PidBasis.Pdg)
+    with path.open("rb") as file:
+        if not file.read(8).startswith(FIRST_BYTES):
+            raise InputError(f"{path} is neither a PineAPPL nor an HDF5 file")
+    try:
+        with quietly():  # on a damaged file, PineAPPL prints Rust's backtrace
+            grid = Grid.read(str(path))
+            grid.rotate_pid_basis(PidBasis.Pdg)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # a Rust panic is not an Exception
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"{path} is not a readable PineAPPL file: {reason}") from error
     return grid
 
 
-class Grid:
-    """One file. Only its orders in QCD count, at the central scales."""
+class PineapplFile:
+    """A grid or an FK table. Only its orders in QCD count, at the central scales."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.is_fk_table = path.parent.name == FK_TABLES
         self._file = _open(path)
         self.bins = int(self._file.bins())
         self.hadrons = len(self._file.convolutions)
         self._check_kind()
+        self.q0 = self._input_scale()  # None in a grid
+        self.is_fk_table = self.q0 is not None
+
+    def _input_scale(self) -> float | None:
+        if [order.as_tuple() for order in self._file.orders()] != [(0, 0, 0, 0, 0)]:
+            return None
+        squared_scales = self._file.evolve_info(np.array([True])).fac1
+        if not len(squared_scales):
+            raise InputError(f"{self.path} is empty")
+        return float(np.sqrt(squared_scales[0])) if len(squared_scales) == 1 else None
 
     def _check_kind(self) -> None:
         for hadron in self._file.convolutions:
@@ -84,14 +104,26 @@ class Grid:
             raise InputError(f"{self.path} must have one scale, and one or two PDFs")
 
     @property
-    def metadata(self) -> dict[str, str]:
-        """The texts that its makers left in it."""
-        return dict(self._file.metadata)
+    def description(self) -> Description:
+        """What its makers left in it."""
+        try:
+            return from_pineappl(dict(self._file.metadata), np.array(self._file.bin_limits()))
+        except MALFORMED as error:
+            raise InputError(
+                f"{self.path}: the cards in its metadata cannot be read: {error!r}"
+            ) from error
 
     @property
-    def bin_limits(self) -> np.ndarray:
-        """[bin, axis, (lower, upper)]."""
-        return np.array(self._file.bin_limits())
+    def filled_order(self) -> str:
+        """The highest that has any weights. A grid may list an order that was never computed."""
+        places = list(np.ndindex(self.bins, len(self._channels)))
+        lowest = min(self.powers.values(), default=0)
+        filled = [
+            power - lowest
+            for order, power in self.powers.items()
+            if not all(self._file.subgrid(order, *place).is_empty() for place in places)
+        ]
+        return ORDERS[max(filled, default=0)]
 
     @cached_property
     def powers(self) -> dict[int, int]:
@@ -102,7 +134,7 @@ class Grid:
         from pineappl.boc import Order
 
         orders = self._file.orders()
-        counts = Order.create_mask(orders, ALL_QCD_ORDERS, 0, False)
+        counts = Order.create_mask(orders, QCD_ORDERS, 0, False)
         return {int(i): int(orders[i].as_tuple()[0]) for i in np.flatnonzero(counts)}
 
     @cached_property
@@ -152,3 +184,13 @@ class Grid:
             key = q, tuple(nodes.tobytes() for nodes in x)
             alike.setdefault(key, Term(q, tuple(x), [])).subgrids.append(subgrid)
         return [term.trimmed() for term in alike.values()]
+
+    @property
+    def table(self) -> Table:
+        """A deep-inelastic FK table's weights on its own nodes. There is no bottom at q0."""
+        terms = [(index, term) for index in range(self.bins) for term in self.terms(index)]
+        x = np.unique([node for _, term in terms for node in term.x[0]])
+        weights = np.zeros((self.bins, len(HARD_PARTONS), len(x)))
+        for index, term in terms:
+            weights[index][:, np.searchsorted(x, term.x[0])] += term.weights(alpha_s=1.0)
+        return Table(x, weights[:, [HARD_PARTONS.index(flavour) for flavour in FLAVOURS]])

@@ -1,1 +1,0 @@
-"""Users' FK tables, in files."""
