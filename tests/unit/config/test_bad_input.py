@@ -109,14 +109,14 @@ def prior(spec):
         ({"t0": {"lhapdf": "set"}}, "set_0000.dat is not an LHAPDF6 grid"),
         ({"bands": {"compare": "set"}}, "set_0000.dat is not an LHAPDF6 grid"),
     ],
-    ids=range(19),
+    ids=range(18),
 )
 def test_a_mistake_is_named_before_any_job(here, caplog, changes, message):
     config = tiny_project(here, models=[{"form": "herapdf"}]) | changes
     Path("set").mkdir()
     Path("set/set_0000.dat").write_text("Not found")
     with pytest.raises(SystemExit):
-        start(config)
+        start(config, [], main=True, conda=False, results=Path("results"))
     assert re.search(message, caplog.text)
 
 
@@ -158,7 +158,7 @@ def test_a_faulty_form_gets_a_message(here, caplog, old, new, message):
     Path("forms.py").write_text(FORMS.replace(old, new))
     Path("broken.py").write_text("def (")
     with pytest.raises(SystemExit):
-        start(config)
+        start(config, [], main=True, conda=False, results=Path("results"))
     assert re.search(message, caplog.text)
 
 

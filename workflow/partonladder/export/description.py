@@ -34,7 +34,7 @@ def _subject(model: str, pdf: Pdf) -> str:
 def _coupling(theory: TheoryConfig) -> str:
     if walls := theory.alpha_s_range:
         return f"fitted between {walls[0]:g} and {walls[1]:g}"
-    return f"= {theory.central_alpha_s:g}"
+    return f"fixed at {theory.central_alpha_s:g}"
 
 
 def _theory(pdf: Pdf) -> str:

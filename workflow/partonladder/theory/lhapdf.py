@@ -79,7 +79,10 @@ def read_metadata(path: Path) -> dict[str, str]:
         stated = yaml.load(text.expandtabs(), yaml.BaseLoader) or {}
         return {key: value for key, value in stated.items() if isinstance(value, str)}
     except (yaml.YAMLError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path}: its metadata are not YAML's keys and values") from error
+        kind = "info file" if path.suffix == ".info" else "grid"
+        raise InputError(
+            f"{path} is not an LHAPDF6 {kind}: its metadata are not YAML's keys and values"
+        ) from error
 
 
 def _blocks(text: str) -> list[list[str]]:
