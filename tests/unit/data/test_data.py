@@ -121,6 +121,7 @@ def test_every_ordinary_spelling_reads_alike(
         (f"Q² in GeV²\n{CLEAN}".encode("cp1252"), "byte 0xb2 is not UTF-8 text. Save it as"),
         pytest.param(CLEAN.replace("stat", "stat," * 5000), "limit of 5,000 columns", id="wide"),
         pytest.param(CLEAN + "\n" * 200_000, "200,000 lines", id="many lines"),
+        pytest.param(CLEAN + "1," * 600_000, "1,000,000 characters", id="long line"),
         (CLEAN.split()[0], "no rows"),
         ("x,q2,value\n0.1,5,1", "neither uncertainty columns nor"),
         pytest.param(CLEAN + "0.1,10,1,1,1\n" * MOST_POINTS, "limit of 20,000 rows", id="too long"),

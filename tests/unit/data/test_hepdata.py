@@ -273,6 +273,7 @@ STAT = {"stat": 0.012}
         ("F₂", r"$e^\pm\,d \to e^\pm X$", "f2_deuteron"),
         ("F2(Q=DEUT)/F2(Q=P)", "MUON P --> MUON X", "f2_deuteron_over_proton"),
         (r"$\frac{F_2^d}{F_2^p}$", "", "f2_deuteron_over_proton"),
+        ("SIG(NAME=REDUCED CROSS SECTION)", "E+ P --> NEUTRINO X", "cc_positron"),
         ("$F_L$", "E P --> E X", "fl_proton"),
         ("SIG(C=REDUCED)", "E- P --> E- X", "nc_electron photon_exchange_proton"),
         (r"$\sigma_{r,\rm NC}^{+}$", "", "nc_positron photon_exchange_proton"),
@@ -313,8 +314,12 @@ def test_naming_a_quantity_confirms_an_unknown_one_but_not_another(written):
     with pytest.raises(InputError, match="does not say that Result is f2_proton"):
         read(written(STAT, "Result"), errors={})
     assert len(read(written(STAT, "Result"), errors={}, columns={"value": "Result"})) == 2
-    for name, message in (("R", "does not have the quantity"), ("F2 [PB]", "has a unit")):
-        with pytest.raises(InputError, match=message):
+    for name, message in (
+        ("R", "quantity"),
+        (r"$F_2^{\gamma Z}$", "quantity"),
+        ("F2 [PB]", "unit"),
+    ):
+        with pytest.raises(InputError, match=f"the {message} of|has a {message}"):
             read(written(STAT, name), errors={}, columns={"value": "*"})
 
 
@@ -336,6 +341,13 @@ def test_the_keywords_and_a_target_qualifier_count_too(here, stated):
 def test_a_scaled_quantity_is_refused_even_if_it_is_named(written, name):
     with pytest.raises(InputError, match="is scaled"):
         read(written(STAT, name), errors={}, columns={"value": "*"})
+
+
+def test_a_scale_is_found_in_a_qualifier_or_in_the_values(written):
+    for text in (written(STAT, qualifiers=[("SCALE", 100)]), written(STAT, values=(40, 20))):
+        with pytest.raises(InputError, match="is scaled"):
+            read(text, errors={})
+    assert len(read(written(STAT, qualifiers=[("SCALE", 1.0)]), errors={})) == 2
 
 
 def test_a_qualifier_that_comes_twice_keeps_both_values(written):

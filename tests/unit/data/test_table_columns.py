@@ -86,6 +86,7 @@ def test_two_samples_are_not_two_sides(tmp_path):
         ("stat,#add_a", "1,2", "#add_a has no meaning"),
         ("stat,add_a,add_b,add_total", "1,3,4,6", "'add_total' would count the others twice"),
         ("stat,add_a,uncorr_tot", "3,4,5", "'uncorr_tot' would count the others twice"),
+        ("stat,uncorr_total", "3,5", "twice, such as 'stat'"),
         ("stat", "1e200", "too large"),
     ],
 )

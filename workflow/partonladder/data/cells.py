@@ -12,6 +12,7 @@ from ..names import folded, tidy
 from .dataset import MOST_POINTS
 
 MOST_LINES = 200_000
+LONGEST_LINE = 1_000_000  # characters
 LINES_BEFORE_ROWS = 1000
 MOST_COLUMNS = 5_000
 MOST_CELLS = 10_000_000
@@ -37,6 +38,8 @@ def at_most_lines(path: Path, of_file: Iterable[str]) -> list[str]:
         raise InputError(
             f"{path} has more than the limit of {MOST_POINTS:,} rows, or {MOST_LINES:,} lines"
         )
+    if max(map(len, lines), default=0) > LONGEST_LINE:
+        raise InputError(f"{path} has a line over the limit of {LONGEST_LINE:,} characters")
     return lines
 
 

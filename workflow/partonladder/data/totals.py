@@ -74,8 +74,11 @@ def refuse_totals(
             apart = {name for name in used if total in named and "norm" in words[name]}
             others = [name for name in used if name != total and name not in apart]
             parts += [name for name in others if _by_name(words[total], words[name])]
+        if words[total] == {"total", "uncorr"}:  # it may or may not hold the statistical error
+            smaller = [name for name in used if (sizes[name] <= sizes[total]).all()]
+            parts += [name for name in smaller if "stat" in words[name]]
         if twice := [name for name in parts if name in used]:
             raise InputError(
                 f"{where}: the total {total!r} would count the others twice, such as"
-                f" {twice[0]!r}. Ignore either it or them"
+                f" {twice[0]!r}. Ignore either it or them, or rename it if it holds none of them"
             )

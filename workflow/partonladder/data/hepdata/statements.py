@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from statistics import median
 
 from ...config import DatasetConfig
 from ...errors import InputError
+from ..cells import read_number
 from .notation import CONDITION, has_a_factor, letters_and_digits, plain, split_unit
 from .quantity import Quantity
 from .selection import select_quantities
@@ -27,10 +29,13 @@ KINDS = {"f2": "F2", "fl": "FL", "sig": "XS"}
 OTHER_KINDS = re.compile(r"r|rl|rlt|2?x?f_?[13].*|x?g_?[12].*|a_?[12].*|asym.*|dsig.*")
 HARMLESS = re.compile(r"r|red|reduced|nc|cc|em|e|mu|nu|numu|gamma|structure|function|per")
 LEPTON = re.compile(
-    r" *(?:(?P<neutrino>(anti)?nu(bar)? ?(mu|e|tau)?(bar)?)|electron|positron|lepton|muon|mu|ell|e)"
+    r" *(?:(?P<neutrino>(anti)?(neutrino|nu)(bar)? ?(mu|e|tau)?(bar)?)"
+    r"|electron|positron|lepton|muon|mu|ell|e)"
     r" *(?P<charge>[-+]*)"
 )
 HADRON = re.compile(r"(p|pbar|pp|ppbar|pi|k|d|deut|pb|au)\b")
+# Every built-in observable is of order 1: at HERA's smallest x, F2 stays below 2.
+ABSURD_VALUE = 10
 NO_UNIT = ("", "1", "none", "dimensionless", "pernucleon")
 NEUTRINO_UNIT = re.compile(r"(10|1e)38cm2(gev1?)?(per)?(nucleon)?(gev1?)?")
 
@@ -87,7 +92,11 @@ def _of_the_name(name: str) -> tuple[dict[str, set[str]], bool]:
         return _of_a_fraction(name)
     words = _words(text)
     kinds = [KINDS[word] for word in words if word in KINDS]
-    if len(kinds) > 1 or OTHER_KINDS.fullmatch(letters_and_digits(text.partition("(")[0])):
+    if "name=" in text:  # as in SIG(NAME=REDUCED CROSS SECTION)
+        kinds = list(set(kinds))
+    head = letters_and_digits(text.partition("(")[0])
+    # A sum or a difference, the interference with the Z, or x·F2.
+    if len(kinds) > 1 or "z" in words or re.match(r"x ?\*", text) or OTHER_KINDS.fullmatch(head):
         return {"quantity": set()}, False
     if not kinds:
         return {}, False
@@ -167,7 +176,7 @@ def _of_the_unit(quantity: Quantity, entry: DatasetConfig) -> Iterator[Statement
         yield Statement("lepton", NEUTRINOS, f"the unit {unit}")
     factors = _stated_under(quantity, r"scale|(scal(e|ing) )?factor|multiplier|multiplied by")
     is_scaled = has_a_factor(bare) or (has_a_factor(unit) and not is_neutrinos)
-    if is_scaled or any(re.fullmatch(r"(?!1\.?0*$)[-+\d.e*^ ]+", plain(f)) for f in factors):
+    if is_scaled or any(re.fullmatch(r"(?!1(\.0*)?$)[-+\d.e*^ ]+", plain(f)) for f in factors):
         if entry.observable or not entry.columns.value:
             advice = "Give it as a `table`" if entry.observable else _confirm("its FK table", bare)
             raise InputError(f"{quantity.path}: {quantity.name} is scaled. {advice}")
@@ -203,6 +212,12 @@ def _check_quantity(quantity: Quantity, entry: DatasetConfig, expected: Mapping[
                 f"{quantity.path}: {statement.words} does not have the {statement.aspect} of"
                 f" {entry.observable}, which is the `observable` of dataset {entry.label}"
             )
+    values = [read_number(row.value, "the value", row.where) for row in quantity.rows]
+    if (typical := median(values)) > ABSURD_VALUE and not entry.fk:
+        raise InputError(
+            f"{quantity.path}: {name} is typically {typical:g}, so it is scaled, or is not"
+            f" {entry.observable}. Give it as a `table`"
+        )
     is_tagged = any("final state" in statement.aspect for statement in statements)
     is_clear = understood and (is_tagged or expected["final state"] == "inclusive")
     if not (is_clear or entry.columns.value or entry.fk):
