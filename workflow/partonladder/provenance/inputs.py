@@ -18,6 +18,8 @@ from ..forms.priors import Prior
 from ..theory.layout import named_files
 from ..theory.lhapdf_set import LhapdfSet
 
+LARGEST_INPUT_GB = 20  # the largest covariance, as text
+
 
 def plain(value: Any) -> Any:
     """So that 0 and 0.0 give one key."""
@@ -44,6 +46,8 @@ class Inputs:
             return None
         if not os.path.isfile(name):
             raise InputError(f"{where}: the file {name} does not exist in {Path.cwd()}")
+        if os.path.getsize(name) > LARGEST_INPUT_GB * 1e9:
+            raise InputError(f"{where}: {name} is larger than the limit of {LARGEST_INPUT_GB} GB")
         if name not in self.files:
             self.files[name] = file_digest(Path(name))
         return self.files[name]
