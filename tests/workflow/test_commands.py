@@ -1,20 +1,26 @@
 """The studies, the archive, and the commands that look after a results folder."""
 
+import fcntl
+import re
 import shutil
+import signal
+import subprocess
+import sys
 import tarfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from partonladder.api import Results
-from partonladder.commands.startup import read_config
-from partonladder.commands.verify import CONSISTENT, DIFFERENT, compare, prepare
+from partonladder.commands.rerun_folder import prepare
+from partonladder.commands.verify import CONSISTENT, DIFFERENT, compare
 from partonladder.files import file_digest, read_json, write_json
-from partonladder.provenance.plan import Plan
 from projects import jobs_in
 from toys import (
     ROOT,
     command,
+    environment,
     partonladder,
     second_dataset,
     snakemake,
@@ -50,8 +56,42 @@ if sys.orig_argv[-1].endswith(".studies_promote.py"):
 """
 
 
+# The whole run is killed as the second file with this in its path is about to take its name.
+KILLING = """
+import os, signal, sys
+
+def watch(event, details, seen=[]):
+    if event == "os.rename" and os.environ["KILL_AT"] in str(details[1]):
+        seen.append(details)
+        if len(seen) == 2:
+            os.killpg(0, signal.SIGKILL)
+
+sys.addaudithook(watch)
+"""
+KILLS = ("/l1-1.checkpoint", "/real-0.checkpoint", "results/figures/")
+
+
+def run_until_killed(folder, moment):
+    (folder / "killing").mkdir(exist_ok=True)
+    (folder / "killing/sitecustomize.py").write_text(KILLING)
+    (folder / "killing/often.yaml").write_text("sampler: {checkpoint_seconds: 0.002}")
+    often = ["--configfile", "killing/often.yaml"] if "checkpoint" in moment else []
+    path = f"{folder / 'killing'}:{ROOT / 'workflow'}"
+    killed = subprocess.run(
+        [sys.executable, "-m", "partonladder", "run", *often],
+        cwd=folder,
+        env=environment() | {"PYTHONPATH": path, "KILL_AT": moment},
+        start_new_session=True,
+        capture_output=True,
+    )
+    assert killed.returncode == -signal.SIGKILL, killed
+    with (folder / ".snakemake/partonladder.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # its jobs have gone too
+
+
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
+    """A run that was killed three times. Its form is a link, and a dataset lies elsewhere."""
     folder = tmp_path_factory.mktemp("commands")
     config = tiny_project(
         folder,
@@ -59,8 +99,14 @@ def project(tmp_path_factory):
         studies={"refits": 1},
         sampler={"live_points": 200, "steps": 4},
     )
-    config["datasets"].append(second_dataset(folder))
+    (elsewhere := folder.with_name(folder.name + "-elsewhere")).mkdir()
+    (folder / "forms.py").rename(folder / "linked.py")
+    (folder / "forms.py").symlink_to("linked.py")
+    second = second_dataset(elsewhere)
+    config["datasets"].append({key: str(elsewhere / name) for key, name in second.items()})
     write_config(folder, config)
+    for moment in KILLS:
+        run_until_killed(folder, moment)
     partonladder(folder, "run", "all", "refit", "tension", "archive")
     return folder, config
 
@@ -119,13 +165,9 @@ def archive(project, tmp_path):
     return tmp_path / "archive"
 
 
-def test_an_archive_holds_the_source_and_the_inputs(project, archive, tmp_path, monkeypatch):
+def test_an_archive_holds_the_source_and_the_studies(archive):
     for name in ("source/workflow/partonladder/cli.py", "results/tension.csv"):
         assert (archive / name).exists()
-    monkeypatch.chdir(archive)
-    monkeypatch.chdir(prepare(archive / "results/manifest.json", tmp_path / "rerun"))
-    recorded = read_json(project[0] / "results/manifest.json")["models"]["free"]["key"]
-    assert Plan(read_config()).models[0].key == recorded
 
 
 def test_an_archive_gives_the_pdfs_of_a_users_form_without_its_code(project, archive):
@@ -170,11 +212,22 @@ def test_the_methods_and_a_forecast_are_studies_and_its_outcome_can_be_fitted(pr
     assert not [path for path in results.folder.iterdir() if "forecast" in path.name]
 
 
-@pytest.mark.long
-def test_an_archive_verifies_by_itself(project, archive, tmp_path):
-    printed = partonladder(archive, "verify", "--into", tmp_path / "rerun")
+def test_the_killed_run_resumed_its_fits_and_its_archive_alone_gives_the_same_tables(
+    project, archive, tmp_path
+):
+    for rule in ("l1", "fit"):
+        (log,) = project[0].glob(f"results/store/logs/{rule}.free.*.log")
+        assert "resuming from the checkpoint" in log.read_text()
+    elsewhere = Path(project[1]["datasets"][1]["table"]).parent
+    moved = elsewhere.rename(tmp_path / "moved")
+    try:
+        printed = partonladder(archive, "verify", "--into", tmp_path / "rerun")
+    finally:
+        moved.rename(elsewhere)
+    assert re.search("will now run any code .*forms.py", printed.partition("Jobs to run")[0])
     tables = read_json(project[0] / "results/manifest.json")["tables"]
-    assert all(f"{name}: identical" in printed for name in tables)
+    assert {"ladder.csv", "datasets.csv"} <= set(tables)
+    assert [name for name in tables if f"{name}: identical" not in printed] == []
 
 
 @pytest.mark.parametrize(("sigmas", "verdict"), [(0.1, CONSISTENT), (7, DIFFERENT)])
@@ -188,7 +241,7 @@ def test_verify_tells_noise_from_a_difference(project, tmp_path, sigmas, verdict
         assert compare(project[0] / "results/manifest.json", tmp_path)[name] == verdict
 
 
-def test_clean_lists_first_and_removes_only_what_is_superseded(project, tmp_path):
+def test_clean_lists_first_and_removes_only_its_own_superseded_files(project, tmp_path):
     folder = shutil.copytree(project[0], tmp_path / "copy")
     # As if the refit had come after the publishing, whichever job was first.
     (reduced,) = folder.glob("results/store/models/free_reduced1/*")
@@ -196,10 +249,17 @@ def test_clean_lists_first_and_removes_only_what_is_superseded(project, tmp_path
     manifest = read_json(folder / "results/manifest.json") | {"keys": sorted(keys)}
     write_json(folder / "results/manifest.json", manifest)
     needed = {p: file_digest(p) for p in folder.glob("results/store/**/*") if p.is_file()}
-    write_json(old := folder / f"results/store/fits/{'0' * 16}/old.json", {})
+    (own,) = folder.glob("results/store/models/free/*")
+    old = shutil.copytree(own, own.with_name("0" * 16))
+    for receipt in folder.glob(f"results/store/receipts/*.{own.name}*"):
+        copy = receipt.with_name(receipt.name.replace(own.name, old.name))
+        copy.write_text(receipt.read_text().replace(own.name, old.name))
+    for notes in (old / "notes.txt", old / "l0/notes.txt", old.parent / "notes.txt"):
+        notes.write_text("mine")
+        needed[notes] = file_digest(notes)
     write_config(folder, project[1] | {"seed": 2})
     assert "free: needs a certificate: seed 1 → 2" in partonladder(folder, "status")
-    assert "1 superseded" in partonladder(folder, "clean")
-    assert old.exists()
+    assert str(old.relative_to(folder)) in partonladder(folder, "clean")
+    assert (old / "tuning.json").exists()
     partonladder(folder, "clean", "--yes")
     assert {p: file_digest(p) for p in folder.glob("results/store/**/*") if p.is_file()} == needed

@@ -89,6 +89,14 @@ def test_a_cut_table_is_published_again_and_the_users_own_files_are_kept(finishe
     assert (here / "results/store/edited/1/bands.csv").read_bytes() == cut
 
 
+def test_a_published_file_is_refused_as_an_input_and_nothing_is_lost(finished, here):
+    before = contents(here)
+    (here / "link.csv").symlink_to("results/predictions.csv")
+    write_config(here, finished | {"datasets": [finished["datasets"][0] | {"table": "link.csv"}]})
+    assert "the input link.csv is one of the results" in snakemake(here, succeeds=False)
+    assert contents(here) == before
+
+
 def test_a_failure_while_publishing_leaves_the_earlier_results(finished, here):
     def published():
         return {path: found for path, found in contents(here).items() if "store" not in path.parts}

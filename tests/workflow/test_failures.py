@@ -14,7 +14,16 @@ from browser import check_report
 from cluster import mimic_slurm
 from partonladder.api import Results, load_fit
 from partonladder.files import NotComputed
-from toys import ROOT, command, environment, partonladder, snakemake, table_bytes, tiny_project
+from toys import (
+    ROOT,
+    command,
+    environment,
+    partonladder,
+    snakemake,
+    table_bytes,
+    tiny_project,
+    write_config,
+)
 
 HOSTILE = "=<b>$a_1$</b> & {x}/../%s"
 BROKEN = """
@@ -40,19 +49,25 @@ def test_a_repeated_key_stops_the_workflow(here):
 
 
 def test_a_failed_certificate_leaves_the_rest_and_fails_the_run(here):
-    """One run shows it all: a failed model, one ranked model, no adequate one, and odd names."""
+    """First no model is ranked. Then one is, though it is not adequate and has an odd name."""
     models = [
         {"name": HOSTILE, "form": "forms.py:Power", "prior": {"a": [1.3, 1.5], "b": 2, "c": 0}},
         {"name": "broken", "form": "forms.py:Broken"},
     ]
-    tiny_project(
+    config = tiny_project(
         here,
-        models=models,
+        models=models[1:],
         lhapdf={"replicas": 2},
         sampler={"live_points": 80, "steps": 12},
         datasets=[{"name": HOSTILE, "table": "data.csv", "fk": "fk.h5"}],
     )
     (here / "forms.py").write_text((here / "forms.py").read_text() + BROKEN)
+    assert "Error in rule publish" not in snakemake(here, succeeds=False)
+    assert list(Results().table("ladder").status) == ["uncertified"]
+    assert "recheck" in " ".join(Results().table("certificates").query("not passed").gate)
+    assert "broken is uncertified" in (here / "results/report.html").read_text()
+
+    write_config(here, config | {"models": models})
     printed = snakemake(here, succeeds=False)
     assert "FAILED broken: recheck" in printed
     assert "Try: " in printed

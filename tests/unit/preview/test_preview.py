@@ -83,6 +83,7 @@ def test_a_name_is_first_a_models_and_then_a_forms():
         (["herapfd"], "Did you mean 'herapdf'?"),
         (["herapdf", "--freedom", "-1"], "freedom: Input should be greater"),
         (["herapdf", "--into", "data.csv"], "is not a folder"),
+        (["herapdf", "--into", "mine"], "mine/preview.html is in the way"),
         (["broken.py:Power"], "breaks the momentum sum rule"),
     ],
 )
@@ -90,6 +91,8 @@ def test_a_fault_is_told_before_anything_is_written(here, capsys, words, message
     tiny_project(here)
     broken = (here / "forms.py").read_text().replace("sum_rules = ()", "sum_rules = 'momentum'")
     (here / "broken.py").write_text(broken)
+    (here / "mine").mkdir()
+    (here / "mine/preview.html").write_text("mine")
     assert cli.main(["preview", *words]) == 1
     assert message in capsys.readouterr().err
     assert not (here / "preview").exists()

@@ -15,17 +15,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from ..provenance.receipt import remove
+    from ..provenance.layout import base_config
+    from ..provenance.owned import OwnedFiles, remove_empty_folders
+    from ..provenance.superseded import superseded
     from .startup import plan_store, read_config
 
     with sole_use_of(Path()):
-        paths = plan_store(read_config(args.configfile), conda=bool(args.sdm)).superseded()
-        files = [file for path in paths for file in (path, *path.rglob("*")) if file.is_file()]
-        megabytes = sum(file.stat().st_size for file in files) / 1e6
-        print(*paths, f"{len(paths)} superseded, {megabytes:.0f} MB.", sep="\n")
+        store = plan_store(read_config(args.configfile), conda=bool(args.sdm))
+        inputs = [*store.plan.inputs.files, base_config(), *args.configfile]
+        OwnedFiles(store.results).refuse_as_inputs(inputs)
+        found = superseded(store)
+        files = [file for inside in found.values() for file in inside]
+        megabytes = sum(file.lstat().st_size for file in files) / 1e6
+        print(*found, f"{len(found)} superseded, {megabytes:.0f} MB.", sep="\n")
         if args.yes:
-            for path in paths:
-                remove(path)
-        elif paths:
+            for file in files:
+                file.unlink()
+                remove_empty_folders(store.results, file.relative_to(store.results))
+        elif found:
             print("Nothing was removed. Add --yes to remove them.")
     return 0

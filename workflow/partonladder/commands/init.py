@@ -21,7 +21,7 @@ def execute(args: Namespace) -> int:
     sources = {folder / "config" / path.name: path for path in configs}
     sources[folder / slurm_profile] = bundle() / "workflow" / slurm_profile
     for copy in sources:
-        if copy.exists():
+        if copy.exists() or copy.is_symlink():
             raise InputError(f"{copy} exists already; nothing was written")
     for copy, source in sources.items():
         copy.parent.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 HELP = "check and draw a form in seconds, without fitting real data"
 
@@ -21,6 +22,7 @@ def execute(args: Namespace) -> int:
     from ..preview import tables
     from ..preview.page import PAGE, write_preview
     from ..provenance.layout import base_config
+    from ..provenance.owned import OwnedFiles
     from .previewing import one_model_config, trial_of
 
     config = one_model_config(
@@ -29,7 +31,9 @@ def execute(args: Namespace) -> int:
     trial = trial_of(config, args.into)
     (model,) = config.models
     name = model.name + (f", with freedom {model.freedom:g}" if model.freedom else "")
-    write_preview(args.into, name, trial, config)
+    with TemporaryDirectory() as finished:
+        write_preview(Path(finished), name, trial, config)
+        OwnedFiles(args.into).replace("preview", Path(finished))
 
     headings = {column: term.words for column, term in tables.FOLLOWING.items()}
     print(f"{name} passes its checks. This is how closely it follows published protons:")

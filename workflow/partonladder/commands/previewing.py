@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,8 +18,10 @@ from ..forms.check import check_form
 from ..likelihood.assembly import T0, build_problem, positivity_constraints
 from ..likelihood.model import Model
 from ..names import match
+from ..preview.page import PAGE
 from ..preview.trial import Trial, try_form
 from ..provenance import layout
+from ..provenance.owned import OwnedFiles
 from ..provenance.plan import Plan
 from ..provenance.store import Store
 from ..theory.build import build_theory, positivity_theory
@@ -71,9 +74,9 @@ def _reused(
         with suppress(OSError):  # a damaged file is made again
             return read(path)
     made = make()
-    for superseded in cached.parent.glob(f"{stored.parent.name}-{'[0-9a-f]' * 16}.h5"):
-        superseded.unlink()
-    write(cached, made)
+    with TemporaryDirectory() as finished:
+        write(Path(finished) / cached.relative_to(folder), made)
+        OwnedFiles(folder).replace(f"preview-{stored.parent.name}", Path(finished))
     return made
 
 
@@ -112,6 +115,9 @@ def trial_of(config: Config, folder: Path) -> Trial:
     if (folder / layout.MANIFEST.name).exists():
         raise InputError(f"--into {folder} holds a run's results, and a preview is not certified")
     plan = Plan(config)
+    owned = OwnedFiles(folder)
+    owned.refuse_to_overwrite([PAGE])
+    owned.refuse_as_inputs(plan.inputs.files)
     (planned,) = plan.models
     check_form(planned.config.form, planned.form, planned.prior)
     check_coupling(Settings.of(config.theory))

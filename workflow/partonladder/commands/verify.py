@@ -1,21 +1,20 @@
 """Rerun from a manifest in a clean folder, and compare the tables."""
 
-import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from .. import __version__
-from ..errors import InputError
-from ..files import file_digest, read_json, write_text
+from ..files import digest, file_digest
 from ..provenance.layout import MANIFEST, RESULTS
+from .rerun_folder import ROOT, prepare, read_manifest
 
-HELP = "rerun from a manifest and compare the tables"
+HELP = "rerun from a manifest, with the code of its forms, and compare the tables"
+SECONDS_TO_STOP = 10
 
 IDENTICAL = "identical"
 CONSISTENT = "consistent within the stated errors"
@@ -37,11 +36,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     manifest = args.manifest / MANIFEST.name if args.manifest.is_dir() else args.manifest
-    _name_other_versions(read_manifest(manifest)["versions"])
+    recorded = read_manifest(manifest)
+    _name_other_versions(recorded["versions"])
     folder = args.into or Path(tempfile.mkdtemp(prefix="partonladder-verify-"))
     work = prepare(manifest, folder)
+    _warn_of_code(recorded["inputs"])
+    # With -P, no module is taken from the current folder, which may be the archive.
+    run = [sys.executable, "-P", "-m", "partonladder", "run"]
     # A refused model fails the run, yet its tables can still be compared.
-    run = [sys.executable, "-m", "partonladder", "run"]
     subprocess.call([*run, "--directory", str(work), "--cores", args.cores])
     verdicts = compare(manifest, work / RESULTS)
     for name, verdict in verdicts.items():
@@ -50,15 +52,17 @@ def execute(args: Namespace) -> int:
     return int(any(verdict.startswith(DIFFERENT) for verdict in verdicts.values()))
 
 
-def read_manifest(path: Path) -> dict[str, Any]:
-    """Refuses any other file."""
-    wrong = InputError(f"{path} is not a manifest, such as results/manifest.json")
-    if not path.read_bytes().lstrip().startswith(b"{"):
-        raise wrong
-    manifest = read_json(path)
-    if not {"config", "inputs", "versions", "tables"} <= set(manifest):
-        raise wrong
-    return manifest
+def _warn_of_code(inputs: Iterable[str]) -> None:
+    """A user's form is a program. At a terminal, there is time to stop."""
+    code = [name for name in inputs if name.endswith(".py")]
+    print(
+        "verify will now run any code that the archive or the manifest names, with your rights:"
+        f" {', '.join(map(ascii, code)) or 'it lists no Python file'}. Go on only if you trust it.",
+        flush=True,
+    )
+    if code and sys.stdout.isatty():
+        print(f"Ctrl-C in the next {SECONDS_TO_STOP} s stops before any of it runs.", flush=True)
+        time.sleep(SECONDS_TO_STOP)
 
 
 def _name_other_versions(recorded: dict[str, str]) -> None:
@@ -70,44 +74,15 @@ def _name_other_versions(recorded: dict[str, str]) -> None:
             print(f"{name} is {version} here, and was {recorded.get(name)}.", flush=True)
 
 
-def _find_input(name: str, digest: str, origin: Path) -> Path:
-    """In its own place, or under its digest in an unpacked archive."""
-    places = [origin / name]
-    if not Path(name).is_absolute():
-        places.append(origin / "inputs" / digest)
-    for place in places:
-        if place.is_file() and file_digest(place) == digest:
-            return place
-    raise InputError(f"the input {origin / name} is missing, or has changed since the run")
-
-
-def prepare(manifest_path: Path, folder: Path) -> Path:
-    """Copy the config and its input files into an empty folder. Returns the working directory."""
-    manifest = read_manifest(manifest_path)
-    origin = manifest_path.resolve().parent.parent
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not empty")
-    depth = max((Path(name).parts.count("..") for name in manifest["inputs"]), default=0)
-    work = folder.joinpath(*["run"] * depth)  # so that ../ stays inside the folder
-    work.mkdir(parents=True, exist_ok=True)
-    for name, digest in manifest["inputs"].items():
-        source = _find_input(name, digest, origin)
-        if not Path(name).is_absolute():
-            copy = (work / name).resolve()
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, copy)
-    write_text(work / "config" / "config.yaml", yaml.safe_dump(manifest["config"], sort_keys=False))
-    return work
-
-
-def _verdict(name: str, digest: str, old: Path, new: Path) -> str:
+def _verdict(name: str, recorded: str, old: Path, new: Path) -> str:
     from .table_agreement import KEYS, agree  # pandas would slow the start of every command
 
     if not new.is_file():
         return f"{DIFFERENT}: the rerun did not write it"
-    if old.is_file() and file_digest(old) != digest:
+    if old.is_file() and file_digest(old) != recorded:
         return f"{DIFFERENT}: {old} has changed since the manifest was written"
-    if file_digest(new) == digest:
+    # A dataset without a name is called by its path, which the rerun may have had to move.
+    if recorded in (file_digest(new), digest(new.read_bytes().replace(f"{ROOT}/".encode(), b"/"))):
         return IDENTICAL
     if not old.is_file():
         return f"{DIFFERENT}, and {old} is not there to compare with"
@@ -120,6 +95,6 @@ def compare(manifest_path: Path, rerun: Path) -> dict[str, str]:
     """A verdict on each table that the manifest lists."""
     tables = read_manifest(manifest_path)["tables"]
     return {
-        name: _verdict(name, digest, manifest_path.parent / name, rerun / name)
-        for name, digest in tables.items()
+        name: _verdict(name, recorded, manifest_path.parent / name, rerun / name)
+        for name, recorded in tables.items()
     }

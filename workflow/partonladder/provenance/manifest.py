@@ -30,6 +30,16 @@ def _digests(folder: Path, paths: Iterable[Path]) -> dict[str, str]:
     return {str(path.relative_to(folder)): file_digest(path) for path in sorted(paths)}
 
 
+def links_to(inputs: Iterable[str]) -> dict[str, str]:
+    """Where each symbolic link on these paths leads. Outer ones come first."""
+    paths = {path for name in inputs for path in (Path(name), *Path(name).parents)}
+    targets = {path: path.resolve() for path in sorted(paths) if path.is_symlink()}
+    return {
+        str(path): str(to.relative_to(Path.cwd()) if to.is_relative_to(Path.cwd()) else to)
+        for path, to in targets.items()
+    }
+
+
 def write_manifest(folder: Path, store: Store, n_data: int) -> None:
     """Of the results in this folder.
 
@@ -42,6 +52,7 @@ def write_manifest(folder: Path, store: Store, n_data: int) -> None:
     manifest = {
         "config": plan.config.model_dump(mode="json"),
         "inputs": plan.inputs.files,
+        "links": links_to(plan.inputs.files),
         "versions": {"partonladder": __version__, **plan.versions},
         "commit": _commit(),
         "tables": _digests(folder, tables),

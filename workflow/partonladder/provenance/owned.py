@@ -14,7 +14,7 @@ from itertools import count
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import file_digest, write_text
+from ..files import atomic, file_digest, write_text
 from . import layout
 from .receipt import digests_in, listed_files
 
@@ -24,6 +24,13 @@ RECEIPTS = Path(layout.RECEIPTS).relative_to(layout.RESULTS)
 EDITED = STORE / "edited"
 
 log = logging.getLogger("partonladder")
+
+
+def remove_empty_folders(folder: Path, removed: Path) -> None:
+    """Those inside the folder that held a file which is now removed."""
+    for parent in removed.parents[:-1]:
+        with suppress(OSError):  # it holds something else
+            (folder / parent).rmdir()
 
 
 class OwnedFiles:
@@ -89,8 +96,8 @@ class OwnedFiles:
         # Both are on record while the files move, so that a kill leaves none without an owner.
         self._record(step, new | old)
         for name in new:
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(finished / name, self.folder / name)  # a subfolder may link to another disk
+            with atomic(self.folder / name) as beside:
+                shutil.move(finished / name, beside)  # it may come from another disk
         self._remove(old.keys() - new.keys())
         self._record(step, new)
 
@@ -120,9 +127,7 @@ class OwnedFiles:
                 log.warning("Warning: %s is outdated, but is left since it was edited", path)
             elif path.is_file():
                 path.unlink(missing_ok=True)  # two studies may both withdraw the archive
-            for parent in Path(name).parents[:-1]:
-                with suppress(OSError):  # it holds something else
-                    (self.folder / parent).rmdir()
+            remove_empty_folders(self.folder, Path(name))
 
     def _keep_a_copy(self, name: str) -> None:
         places = (self.folder / EDITED / str(number) / name for number in count(1))

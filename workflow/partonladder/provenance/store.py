@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import DamagedError, digest, read_json, slug
+from ..files import digest, slug
 from ..studies.refit import Promotions
 from . import layout
 from .plan import ModelPlan, Plan
-from .receipt import Receipt, remove
+from .receipt import remove
 from .theories import TheoryPlan
 
 KEY = "[0-9a-f]{16}"
@@ -126,20 +125,6 @@ class Store:
         models = store / "models"
         others = [path for path in store.glob("*/*") if path.parent != models]
         return sorted([*others, *models.glob("*/*/*")])
-
-    def superseded(self) -> list[Path]:
-        """What neither this config nor the published tables need."""
-        needed = self.keys()
-        with suppress(FileNotFoundError):
-            needed |= set(read_json(self.on_disk(layout.MANIFEST))["keys"])
-        # The refit study may choose its models after the manifest is written.
-        for path in self.on_disk(layout.RECEIPTS).glob("refit.*.json"):
-            with suppress(DamagedError):
-                needed = needed.union(*map(keys_in, Receipt.read(path).inputs))
-        folders = sorted(self.on_disk(layout.STORE).glob("models/*/*"))
-        whole = [folder for folder in folders if folder.name not in needed]
-        parts = [path for path in self.contents() if path.parent not in whole]
-        return whole + [path for path in parts if not keys_in(path.name) <= needed]
 
     def l1_batch_ends(self, model: ModelPlan, truth: str, first: int) -> list[int]:
         """The ends of the stored batches of L1 fits that start at this realisation."""
