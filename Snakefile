@@ -51,4 +51,4 @@ onsuccess:
 
 onerror:
     say(closing_words(STORE))
-    say(SLURM.complaints())
+    say(SLURM.errors())

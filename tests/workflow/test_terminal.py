@@ -77,7 +77,8 @@ echo "chatter on stdout"
 if [ -e "$1.sh" ]; then bash "$1.sh" 2>&1 | tee "$2" >&2; fi
 touch "$3"
 """
-WAIT_FOR_RELEASE = "touch started; until [ -e released ]; do sleep 0.05; done"
+# Without the trap, bash ignores a Ctrl-C that comes just as a `sleep` ends by itself.
+WAIT_FOR_RELEASE = "trap exit INT; touch started; until [ -e released ]; do sleep 0.05; done"
 FLAGS = ["--snakefile", "Snakefile", "--scheduler", "greedy", "--keep-going", "--cores", "2"]
 ONE_FIT = ["--config", "steps=fit"]
 
@@ -89,6 +90,14 @@ def folder(here):
     return here
 
 
+def heed_signals():
+    """Whatever started pytest may ignore or block them, and a child inherits that."""
+    stopping = (signal.SIGINT, signal.SIGTERM)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, stopping)
+    for number in stopping:
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextmanager
 def running(*flags, **streams):
     """A run in a process group of its own, of which nothing is left afterwards."""
@@ -96,7 +105,7 @@ def running(*flags, **streams):
         [sys.executable, "-m", "partonladder", "run", *FLAGS, *flags],
         env=environment() | {"TERM": "xterm"},
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_signals,
         **(streams or {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}),
     )
     with run:
@@ -239,7 +248,7 @@ def test_however_a_run_is_stopped_the_next_one_starts_but_never_beside_it(folder
         with fitting() as run:
             assert not is_free(folder)
             send(run.pid, number)
-            printed = run.communicate()[0]
+            printed = run.communicate(timeout=900)[0]
             assert run.returncode == 128 + number
             assert printed.splitlines()[-1] == "Stopped. Run the same command again to resume."
             assert "Traceback" not in printed

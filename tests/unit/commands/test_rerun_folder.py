@@ -1,6 +1,7 @@
 """`verify` lays out the inputs again, however they were named."""
 
 import shutil
+import tarfile
 from contextlib import chdir
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 from partonladder.commands.rerun_folder import prepare
 from partonladder.commands.startup import read_config
+from partonladder.commands.verify import CONSISTENT, IDENTICAL, compare
 from partonladder.config.files import read_file
 from partonladder.errors import InputError
 from partonladder.export.archive import write_archive
@@ -83,3 +85,18 @@ def test_an_input_that_has_changed_is_refused(here):
     table.write_text("now")
     with pytest.raises(InputError, match="a.csv is missing, or has changed"):
         prepare(manifest, Path("rerun"))
+
+
+@pytest.mark.parametrize("commit", ["1dc5321", "aabb267"])
+def test_an_earlier_releases_run_is_planned_again_and_compared_by_the_gates_in_common(here, commit):
+    with tarfile.open(ROOT / f"tests/fixtures/{commit}.tar.xz") as archive:
+        archive.extractall(here, filter="data")
+    work = prepare(manifest := here / "results/manifest.json", here / "rerun")
+    with chdir(work):
+        assert len(Plan(read_config()).models) == 2
+    rerun = shutil.copytree(here / "results", work / "results")
+    gates = (rerun / "certificates.csv").read_text().splitlines(keepends=True)
+    (rerun / "certificates.csv").write_text("".join(g for g in gates if "complexity" not in g))
+    verdicts = compare(manifest, rerun)
+    assert verdicts.pop("certificates.csv") == CONSISTENT
+    assert set(verdicts.values()) == {IDENTICAL}

@@ -51,7 +51,7 @@ def test_no_query_fails_in_outages_of_ten_minutes(relay, queue, command):
         (queue / "away").write_text("\n" * 10)
         answers = [relay.answer([command, *QUERY[1:]]) for _ in range(11)]
         assert [(a.returncode, a.stdout) for a in answers] == [(0, "")] * 10 + [(0, "7|RUNNING\n")]
-    assert not relay.complaints()
+    assert not relay.errors()
 
 
 def test_a_submission_waits_for_the_controller_but_a_wrong_one_is_refused_at_once(
@@ -67,10 +67,10 @@ def test_a_submission_waits_for_the_controller_but_a_wrong_one_is_refused_at_onc
 def test_all_jobs_fail_if_the_controller_does_not_come_back(relay, queue, clock):
     (queue / "away").write_text("\n" * 1000)
     assert [relay.answer(QUERY).stdout for _ in range(18)] == [""] * 16 + ["7|FAILED\n"] * 2
-    assert "Slurm has not answered for 15 minutes (no answer)" in relay.complaints()
+    assert "Slurm has not answered for 15 minutes (no answer)" in relay.errors()
     before = clock.now
     refusal = relay.answer(SUBMISSION)
-    assert (refusal.returncode, refusal.stderr, clock.now) == (1, relay.complaints(), before)
+    assert (refusal.returncode, refusal.stderr, clock.now) == (1, relay.errors(), before)
 
 
 def test_a_job_that_slurm_has_forgotten_is_left_to_be_judged_by_its_outputs(relay, queue):
@@ -91,4 +91,4 @@ def test_only_a_job_that_can_never_start_is_cancelled(relay, queue, clock, reaso
         assert relay.answer(QUERY).stdout == "7|PENDING\n"
         clock.sleep(600)
     assert relay.answer(QUERY).stdout == f"7|{state}\n"
-    assert (reason in relay.complaints()) == (state == "CANCELLED")
+    assert (reason in relay.errors()) == (state == "CANCELLED")

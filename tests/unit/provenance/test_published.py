@@ -1,7 +1,7 @@
 """Publishing replaces and removes only what it wrote."""
 
-import json
 import shutil
+import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,6 +13,7 @@ from partonladder.errors import InputError
 from partonladder.provenance.owned import OwnedFiles
 from partonladder.provenance.published import publish
 from partonladder.provenance.receipt import Receipt, digests_in
+from toys import ROOT
 
 FIRST, SECOND = "1" * 16, "2" * 16
 NAMES = ["ladder.csv", "tension.csv", "figures/a.pdf", "figures/b.pdf", "lhapdf/set/set.info"]
@@ -80,14 +81,21 @@ def test_what_the_user_wrote_into_a_published_file_is_never_lost(tmp_path):
 
 
 @pytest.mark.parametrize("lost", ["store", ".published"])
-def test_either_the_records_or_the_receipts_of_any_format_show_whose_a_file_is(tmp_path, lost):
+def test_either_the_records_or_the_receipts_show_whose_a_file_is(tmp_path, lost):
     run(tmp_path, "publish", FIRST, {"ladder.csv": "1", "fits/old.h5": "1"})
     run(tmp_path, "a_study_that_is_gone", FIRST, {"gone.csv": "1"})
-    for path in tmp_path.glob("store/receipts/*"):
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 1}))
     shutil.rmtree(tmp_path / lost)
     run(tmp_path, "publish", SECOND, {"ladder.csv": "2"})
     assert shown(tmp_path) == {"ladder.csv": "2"}
+
+
+def test_the_last_releases_results_are_replaced_whole(tmp_path):
+    with tarfile.open(ROOT / "tests/fixtures/aabb267.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    write(results := tmp_path / "results", {"latex/mine.tex": "mine"})
+    run(results, "publish", FIRST, {"ladder.csv": "1", "fits/free.h5": "1"})
+    left = {name: text for name, text in shown(results).items() if "/.snakemake" not in name}
+    assert left == {"ladder.csv": "1", "fits/free.h5": "1", "latex/mine.tex": "mine"}
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ class Relay:
     def install(self) -> None:
         """For this process, and until it ends."""
         atexit.register(shutil.rmtree, self.folder, ignore_errors=True)
-        for part in ("bin", "jobs", "since", "complaints"):
+        for part in ("bin", "jobs", "since", "errors"):
             (self.folder / part).mkdir(parents=True)
         path = os.environ["PATH"]
         for name in filter(shutil.which, (*QUERIES, *SUBMITTING)):
@@ -55,9 +55,9 @@ class Relay:
             script.chmod(0o755)
         os.environ["PATH"] = os.pathsep.join([str(self.folder / "bin"), path])
 
-    def complaints(self) -> str:
+    def errors(self) -> str:
         """Why jobs were given up, for the run's last words."""
-        return "\n".join(path.read_text() for path in sorted(self.folder.glob("complaints/*")))
+        return "\n".join(path.read_text() for path in sorted(self.folder.glob("errors/*")))
 
     def answer(self, words: list[str]) -> Answer:
         """In the place of the command with these words."""
@@ -83,7 +83,7 @@ class Relay:
             if words[0] == "sbatch" and (job := re.search(r"\b\d+(;\S+)?$", answer.stdout, re.M)):
                 (self.folder / "jobs" / job[0]).touch()
             return answer
-        return Answer(words, 1, "", (self.folder / "complaints/outage").read_text())
+        return Answer(words, 1, "", (self.folder / "errors/outage").read_text())
 
     def _states(self, run: str) -> dict[str, str]:
         """The plugin goes on waiting for a job that is not named here."""
@@ -116,7 +116,7 @@ class Relay:
 
     def _wait_for_controller(self, failure: Answer) -> None:
         if self._has_lasted("outage"):
-            (self.folder / "complaints/outage").write_text(
+            (self.folder / "errors/outage").write_text(
                 f"Error: Slurm has not answered for {PATIENCE_MINUTES} minutes"
                 f" ({failure.stderr.strip()}). When it is back, and this run's jobs have ended,"
                 " run the same command again."
@@ -126,13 +126,13 @@ class Relay:
     def _cancel_in_time(self, job: str, reason: str) -> None:
         if self._has_lasted(job):
             _call(["scancel", job], 5)  # if it fails, the next query tries again
-            (self.folder / "complaints" / reason).write_text(
+            (self.folder / "errors" / reason).write_text(
                 f"Error: Slurm would not start job {job} ({reason}), so it was cancelled. Choose"
                 " another partition or account, or ask for less with --set-resources."
             )
 
     def _has_given_up(self) -> bool:
-        return (self.folder / "complaints/outage").exists()
+        return (self.folder / "errors/outage").exists()
 
     def _has_lasted(self, trouble: str) -> bool:
         """Longer than our patience, since this was first asked?"""

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..results.formats import read_csv
+
 SIGMAS = 4.0
 BAND_SHIFT = 0.35  # of a band's half-width, in the mean: other random numbers move it about 0.1
 
@@ -44,8 +46,9 @@ def _bands_agree(both: pd.DataFrame, keys: list[str]) -> bool:
 
 def agree(name: str, old_path: Path, new_path: Path) -> bool:
     """For one of the tables in KEYS."""
-    old = pd.read_csv(old_path, converters={"model": str})
-    new = pd.read_csv(new_path, converters={"model": str})
+    old, new = read_csv(old_path), read_csv(new_path)
+    if name == "certificates.csv":  # a release may add a gate, or drop one
+        old, new = old[old.gate.isin(new.gate)], new[new.gate.isin(old.gate)]
     both = old.merge(new, on=KEYS[name], suffixes=("", "_new"))
     if not len(both) == len(old) == len(new):
         return False

@@ -4,7 +4,6 @@ For each step, a record in the folder lists the files that it wrote, with their 
 are ever replaced or removed.
 """
 
-import json
 import logging
 import os
 import shutil
@@ -14,7 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import atomic, file_digest, write_text
+from ..files import atomic, file_digest, write_json
 from . import layout
 from .receipt import digests_in, listed_files
 
@@ -61,17 +60,20 @@ class OwnedFiles:
     def refuse_to_overwrite(self, names: Iterable[str]) -> None:
         """Is something of the user's where one of these files must go, or one of its folders?"""
         owned = self.digests
+        in_the_way = []
         for name in names:
             path = self.folder / name
             folders = [self.folder / parent for parent in Path(name).parents]
-            in_the_way = [f for f in folders if os.path.lexists(f) and not f.is_dir()]
+            in_the_way += [f for f in folders if os.path.lexists(f) and not f.is_dir()]
             if path.is_dir() or (os.path.lexists(path) and name not in owned):
                 in_the_way.append(path)
-            if in_the_way:
-                raise InputError(
-                    f"{in_the_way[0]} is in the way, and there is no record that partonladder wrote"
-                    " it. Move or rename it, and run again"
-                )
+        if in_the_way:
+            first, *others = dict.fromkeys(in_the_way)
+            more = f" The same goes for {len(others)} more in {self.folder}/." if others else ""
+            raise InputError(
+                f"{first} is in the way, and there is no record that partonladder wrote it.{more}"
+                " Move what is in the way, and run again"
+            )
 
     def refuse_as_inputs(self, inputs: Iterable[str | Path]) -> None:
         """By whatever path or link they are named. The store is the workflow's own too."""
@@ -111,7 +113,7 @@ class OwnedFiles:
         return self.folder / RECORDS / f"{step}.json"
 
     def _record(self, step: str, files: dict[str, str]) -> None:
-        write_text(self._record_of(step), json.dumps({"outputs": {step: files}}, indent=1) + "\n")
+        write_json(self._record_of(step), {"outputs": {step: files}})
         self.by_step[step] = files
 
     def _is_edited(self, name: str) -> bool:

@@ -1,11 +1,11 @@
 """What a job read and wrote. The next run holds the files against it."""
 
-import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..files import file_digest
+from ..errors import InputError
+from ..files import file_digest, read_json
 from ..records import JsonRecord
 
 
@@ -34,12 +34,12 @@ def digests_in(path: Path, relative_to: Path) -> dict[str, str]:
 
 
 def listed_files(receipt: Path) -> dict[str, str]:
-    """The digests of a receipt's files, whichever release wrote it. A damaged one lists none."""
+    """The digests of a receipt's files. A damaged one lists none."""
     try:
-        outputs = json.loads(receipt.read_bytes())["outputs"].values()
-        files = {name: digest for output in outputs for name, digest in output.items()}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        outputs = read_json(receipt)["outputs"].values()
+    except (OSError, InputError):
         return {}
+    files = {name: digest for output in outputs for name, digest in output.items()}
     outside = [name for name in files if Path(name).is_absolute() or ".." in Path(name).parts]
     return {} if outside else files
 

@@ -21,10 +21,17 @@ def _needed_keys(store: Store) -> set[str]:
     needed = store.keys()
     with suppress(FileNotFoundError):
         needed |= set(read_json(store.on_disk(layout.MANIFEST))["keys"])
-    # The refit study may choose its models after the manifest is written.
-    for path in store.on_disk(layout.RECEIPTS).glob("refit.*.json"):
+    # The refit study may choose its models after the manifest is written. Add all that it needed.
+    receipts = []
+    for path in store.on_disk(layout.RECEIPTS).glob("*.json"):
         with suppress(DamagedError):
-            needed = needed.union(*map(keys_in, Receipt.read(path).inputs))
+            receipts.append(Receipt.read(path))
+    made_by = {output: receipt for receipt in receipts for output in receipt.outputs}
+    behind = [name for receipt in receipts if receipt.rule == "refit" for name in receipt.inputs]
+    for name in behind:  # it grows
+        needed |= keys_in(name)
+        if receipt := made_by.pop(name, None):
+            behind += receipt.inputs
     return needed
 
 
