@@ -1,4 +1,4 @@
-# 3,599 points, with NuTeV, the Tevatron and the LHC. `tables` must hold their grids and C-factors:
+# 3,600 points, with NuTeV, the Tevatron and the LHC. `tables` must hold their grids and C-factors:
 # see docs/hadronic.md.
 theory: {tables: tables}
 

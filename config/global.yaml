@@ -1,4 +1,4 @@
-# 3,257 points that need no download: deep-inelastic scattering, and the built-in Drell-Yan.
+# 3,258 points that need no download: deep-inelastic scattering, and the built-in Drell-Yan.
 datasets:
   - {nnpdf: SLAC_NC_NOTFIXED_P_EM-F2, variant: legacy_dw, name: SLAC p}
   - {nnpdf: SLAC_NC_NOTFIXED_D_EM-F2, variant: legacy_dw, name: SLAC d}

@@ -114,7 +114,6 @@ def test_every_hadronic_dataset_has_kinematics_and_every_cut_a_dataset():
     ("name", "count"),
     [
         ("DYE605_Z0_38P8GEV_DW_PXSEC", 85),
-        ("DYE866_Z0_800GEV_PXSEC", 88),
         ("ATLAS_Z0J_8TEV_PT-M", 44),
         ("ATLAS_Z0J_8TEV_PT-Y", 48),
         ("ATLAS_Z0J_13TEV_PT_LL", 19),
@@ -129,6 +128,11 @@ def test_every_hadronic_dataset_has_kinematics_and_every_cut_a_dataset():
 def test_the_cuts_keep_what_nnpdf_fits(name, count):
     points = hadronic_kinematics(name)
     assert passes_cuts(name, points, points.x).sum() == count
+
+
+@pytest.mark.parametrize(("variant", "count"), [(None, 88), ("legacy", 89)])
+def test_e866_is_cut_at_the_rapidity_of_its_variant(variant, count):
+    assert len(loaded({"nnpdf": "DYE866_Z0_800GEV_PXSEC", "variant": variant})[0]) == count
 
 
 def test_two_distributions_that_share_all_their_sources_load_together():

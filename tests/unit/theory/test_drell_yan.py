@@ -206,7 +206,6 @@ def test_a_fit_meets_the_missing_order_only_without_c_factors(cfac):
 @pytest.mark.parametrize("name", MEASUREMENTS)
 def test_one_sigma_of_the_missing_order_is_nnpdfs_nnlo_correction(name):
     points = pd.read_csv(reference("tables/points.csv")).query("dataset == @name")
-    points = points[measured(name).kept[points["index"]]]
     correction = (points.nnlo / points.nlo - 1).to_numpy()
     stated = sum(SOURCES[source](measured(name)) for source in MEASUREMENTS[name].missing_order)
     assert np.linalg.norm(correction - stated) < 0.45 * np.linalg.norm(correction)
@@ -225,7 +224,7 @@ def test_nnpdf40_gives_what_nnpdfs_grids_give(here, column, cfac):
 
     expected = pd.read_csv(reference("tables/points.csv"))
     points = pd.read_csv("predictions/points.csv").merge(expected, on=["dataset", "index"])
-    assert len(points) == 244
+    assert len(points) == 245
     deviation = points.theory / points[column] - 1
     rms = (deviation**2).groupby(points.dataset).mean() ** 0.5
     assert (deviation**2).mean() ** 0.5 < 0.01

@@ -15,6 +15,7 @@ from partonladder.data.load import load_datasets
 from partonladder.data.nnpdf import package_folder
 from partonladder.errors import InputError
 from partonladder.provenance.plan import Plan
+from partonladder.results.tables.points import with_origins
 from partonladder.theory.build import build_theory, check_providers
 from partonladder.theory.c_factors import read_c_factor
 from partonladder.theory.layout import measurement_factors, table_names
@@ -193,6 +194,18 @@ def test_the_built_in_drell_yan_takes_nnlo_factors_in_place_of_their_uncertainty
     assert (origin(CDF).factors, more_sources(configured(CDF))) == ("QCD", 0)
     assert Plan(configured(CDF)).keys["problem"] != key
     assert origin(CDF, order="nlo") == ("built-in NLO Drell-Yan", "")
+
+
+def test_datasets_csv_gives_each_model_its_own_theory_and_factors(here):
+    save_c_factor([1.03] * 28, "QCD", *names(CDF))
+    models = [
+        {"name": name, "form": "herapdf", "theory": {"order": name}} for name in ("nlo", "nnlo")
+    ]
+    config = parse_config(settings(SLAC | {"name": "p"}, CDF | {"name": "Z"}) | {"models": models})
+    rows = pd.DataFrame({"model": ["nlo", "nnlo", "average"], "dataset": ["Z", "Z", "p"]})
+    table = with_origins(rows, config, {"nlo": 0.5, "nnlo": 0.5})
+    assert list(table.factors) == ["", "QCD", ""]
+    assert table.theory[2] == "built-in NLO DIS; built-in NNLO DIS"
 
 
 def test_a_run_says_which_theory_a_dataset_has_when_its_grid_is_misnamed(here, caplog):

@@ -256,9 +256,7 @@ def test_a_hadronic_dataset_is_stored_with_its_kinematics(tmp_path):
 @pytest.mark.long
 def test_nnpdf40_describes_the_reference_tables():
     listed = pd.read_csv(reference("tables/datasets.csv"), keep_default_na=False)
-    # NNPDF4.0 had one more point of E866, on the edge of the cut, than NNPDF's code now keeps.
     points = pd.read_csv(reference("tables/points.csv"))
-    points = points[(points.dataset != "DYE866_Z0_800GEV_PXSEC") | (points["index"] != 103)]
     entries = [
         {"nnpdf": row.dataset, "variant": row.variant or None} for row in listed.itertuples()
     ]
@@ -274,5 +272,5 @@ def test_nnpdf40_describes_the_reference_tables():
     prediction = theory.predict(read_member(member, theory.x, 1.65))
     problem = Problem(datasets, theory)
     assert prediction == pytest.approx(points.nnlo.to_numpy(), rel=0.008)
-    assert problem.chi2(prediction, problem.data) / 510 == pytest.approx(1.263, abs=0.08)
-    assert problem.chi2(points.nlo.to_numpy(), problem.data) / 510 > 1.263 + 0.08
+    assert problem.chi2(prediction, problem.data) / 511 == pytest.approx(1.263, abs=0.08)
+    assert problem.chi2(points.nlo.to_numpy(), problem.data) / 511 > 1.263 + 0.08

@@ -1,5 +1,6 @@
 """The measurements curated in the nnpdf-data package."""
 
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -40,6 +41,7 @@ DATASETS = (
     "NUTEV_CC_NOTFIXED_FE_NU-SIGMARED",
     "NUTEV_CC_NOTFIXED_FE_NB-SIGMARED",
 )
+E866 = "DYE866_Z0_800GEV_PXSEC"
 # The types of an uncertainty. Any other type names a source that several datasets may share.
 INDEPENDENT_TYPES = ("UNCORR", "THEORYUNCORR")
 WITHIN_DATASET_TYPES = ("CORR", "THEORYCORR")
@@ -143,10 +145,28 @@ def hadronic_kinematics(name: str) -> Kinematics:
     return Kinematics.of(name, _variables(name))
 
 
+def _values(name: str, variant: str | None) -> np.ndarray:
+    path = _file(name, _metadata(name, variant)["data_central"])
+    return np.array(read_yaml(path)["data_central"], float)
+
+
+def e866_rapidity(dataset: Dataset) -> np.ndarray:
+    """E866 measured at Feynman's x_F, and tanh Y = x_F / J, where J = dx_F/dY grows with pT.
+
+    nnpdf-data's Y and its default values take pT = 0. Its legacy values, like NNPDF's tables, take
+    each bin's mean pT. Both are J dσ/dx_F, so their ratio gives the Y that a variant's values have.
+    """
+    jacobian_ratio = _values(E866, None)[dataset.kept] / dataset.value
+    return np.asarray(np.arctanh(np.tanh(dataset.rapidity) * jacobian_ratio))
+
+
 def cut_hadronic(dataset: Dataset) -> Dataset:
     """The points of an uncut hadronic dataset that pass NNPDF's cuts."""
     name = dataset.observable
-    return dataset.keeping(passes_cuts(name, hadronic_kinematics(name), dataset.value))
+    points = hadronic_kinematics(name)
+    if name == E866:  # it decides one point, which NNPDF4.0 has
+        points = replace(points, rapidity=e866_rapidity(dataset))
+    return dataset.keeping(passes_cuts(name, points, dataset.value))
 
 
 def _deep_inelastic_kinematics(name: str) -> dict[str, Any]:
@@ -179,11 +199,10 @@ def _read_uncertainties(paths: list[Path]) -> tuple[list[dict[str, Any]], np.nda
 
 def load_nnpdf(name: str, variant: str | None, label: str | None = None) -> Dataset:
     """A dataset before cuts."""
-    metadata = _metadata(name, variant)
-    value = np.array(read_yaml(_file(name, metadata["data_central"]))["data_central"], float)
+    value = _values(name, variant)
     read = _collision_kinematics if is_hadronic(name) else _deep_inelastic_kinematics
     kinematics = read(name)
-    paths = [_file(name, file) for file in metadata["data_uncertainties"]]
+    paths = [_file(name, file) for file in _metadata(name, variant)["data_uncertainties"]]
     definitions, sizes = _read_uncertainties(paths)
     if not len(value) == len(kinematics["x"]) == len(sizes):
         raise InputError(f"nnpdf-data's own files for {name} differ in their numbers of points")

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from ....data.dataset import Dataset
-from ....data.nnpdf import hadronic_kinematics, load_nnpdf
+from ....data.nnpdf import e866_rapidity, hadronic_kinematics
 from ...settings import Z_MASS
 from .bins import Bin, Pair, Target, z_integral
 from .electroweak import ALPHA_G_MU
@@ -35,21 +35,9 @@ def _e605(dataset: Dataset) -> list[list[Bin]]:
     return [_fixed_target(dataset, Target.ISOSCALAR, dataset.sqrt_s**3)]
 
 
-def _rapidity_with_recoil(dataset: Dataset) -> np.ndarray:
-    """E866 measured at Feynman's x_F, and tanh Y = x_F / J, where J = dx_F/dY grows with pT.
-
-    nnpdf-data's Y and its default values take pT = 0. Its legacy values, like NNPDF's tables, take
-    each bin's mean pT. Both are J dσ/dx_F, so their ratio gives that Y back.
-    """
-    without_recoil = load_nnpdf(dataset.observable, None).value
-    with_recoil = load_nnpdf(dataset.observable, "legacy").value
-    jacobian_ratio = (without_recoil / with_recoil)[dataset.kept]
-    return np.asarray(np.arctanh(np.tanh(dataset.rapidity) * jacobian_ratio))
-
-
 def _e866(dataset: Dataset) -> list[list[Bin]]:
     """M³ d²σ/dM dY on hydrogen."""
-    points = replace(dataset, rapidity=_rapidity_with_recoil(dataset))
+    points = replace(dataset, rapidity=e866_rapidity(dataset))
     return [_fixed_target(points, Target.PROTON, points.q2**1.5)]
 
 
