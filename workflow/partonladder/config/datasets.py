@@ -17,7 +17,7 @@ HIGHER_Q2_MIN = {"HERA_NC_318GEV_EAVG_CHARM-SIGMARED": 8.0}
 
 def _is_kind(factor: str) -> bool:
     """In `cfac`, a word such as QCD is a kind of NNPDF's C-factors. Anything else is a file."""
-    return bool(re.fullmatch(r"\s*\w+\s*", factor, re.ASCII))
+    return bool(re.fullmatch(r"\s*\w{1,20}\s*", factor, re.ASCII))
 
 
 def _c_factors(factors: list[str]) -> list[str]:
