@@ -1,4 +1,4 @@
-# The whole chain on the default data, with two small models and a small battery.
+# The whole chain on the default data, with two small models and few closure fits.
 # They are rigid, so it ends with a warning that their band is too narrow.
 models:
   - {name: les_houches, form: les_houches}

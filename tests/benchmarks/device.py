@@ -13,7 +13,7 @@ LIVE_POINTS = (1200, 10_000)
 
 def against_one_core(model):
     """Wall time, since a GPU's work is not the CPU's. A small first run compiles."""
-    print("| compiler | live points | wall s | ln Z |\n|---|---|---|---|")
+    print("| compiler | live points | bound s | ln Z |\n|---|---|---|---|")
     for xla in (False, True):
         name = f"xla on {jax.devices()[0].device_kind}" if xla else "simd"
         target = CompressedLikelihood(CompiledModel(model, Compiler(xla=xla)), model.problem.data)

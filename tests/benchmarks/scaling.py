@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from chain import Chain
+from partonladder.inference.nested.delayed_acceptance import kernel_for
 from partonladder.inference.nested.points import Points
 from partonladder.inference.nested.reflective import (
     HEAD,
@@ -19,7 +20,6 @@ from partonladder.inference.nested.reflective import (
     Reflective,
 )
 from partonladder.inference.nested.sampling import Settings, generator, sample
-from partonladder.inference.nested.thrifty import kernel_for
 from partonladder.likelihood.optimise import jacobian, minimise
 from partonladder.likelihood.simd import compile_rows, emit
 from partonladder.likelihood.simd.graph import Graph
@@ -166,9 +166,9 @@ def planning(_):
 
 
 def call_costs(target):
-    """µs for one exact value, and for one of the sampler's calls, which are mostly of the guide.
+    """µs for one exact value, and for one of the sampler's calls, mostly of the surrogate.
 
-    Also the share of trajectories that are accepted, since a poor guide's calls are wasted.
+    Also the share of trajectories that are accepted, since a poor surrogate's calls are wasted.
     The chains move in the posterior's bulk, in batches as large as those of 400 live points.
     """
     rng = generator(0)

@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 
 from partonladder.closure import tuning
 from partonladder.closure.certificate import Certificate
-from partonladder.closure.coverage import Battery, judge_coverage
+from partonladder.closure.coverage import Ensemble, judge_coverage
 from partonladder.closure.evidence_gates import mixing_gates
 from partonladder.closure.experiments import Experiments
 from partonladder.closure.l0 import judge_l0
@@ -140,8 +140,8 @@ class Chain:
         experiments = self.experiments(steps, model)
         indices = range(self.config.closure.realisations)
         truth = (model or self.plan.models[0]).config.truth
-        drawn = Battery.of(experiments.l1(i, {}) for i in indices)
-        planted = Battery.of(experiments.l1(i, truth) for i in indices if truth)
+        drawn = Ensemble.of(experiments.l1(i, {}) for i in indices)
+        planted = Ensemble.of(experiments.l1(i, truth) for i in indices if truth)
         return judge_coverage(drawn, planted, experiments)
 
     def certificate(self, model):

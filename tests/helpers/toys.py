@@ -100,7 +100,7 @@ class Function(Target):
         with np.errstate(all="ignore"):
             return self.function(np, z)
 
-    def guide(self, shared, z):
+    def surrogate(self, shared, z):
         return self.function(jnp, z), jnp.zeros(0)
 
 

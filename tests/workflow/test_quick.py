@@ -73,7 +73,7 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_the_known_loser_loses_and_presses_on_its_walls(folder):
+def test_the_known_loser_loses_and_presses_on_its_bounds(folder):
     results = Results(folder / "results")
     best, loser = results.table("ladder").itertuples()
     assert (best.model, best.adequate, loser.certified, loser.adequate) == (

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from failure_rate import FailureRate
-from partonladder.closure import battery, evidence_gates
+from partonladder.closure import ensemble, evidence_gates
 from partonladder.closure.gate import FALSE_ALARMS, null_interval
 from partonladder.closure.l0 import l0_gates
 from partonladder.closure.score import DRAWS, pool_statistics
@@ -48,7 +48,7 @@ def exact_fit(rng, noise=1.0, width=1.0, prior=1.0):
 def certificate(seed, size=8, **fault):
     rng = np.random.default_rng(seed)
     summaries, pools = zip(*(exact_fit(rng, **fault) for _ in range(size)), strict=True)
-    return {gate.gate: gate for gate in battery.l1_gates(summaries, pools)}
+    return {gate.gate: gate for gate in ensemble.l1_gates(summaries, pools)}
 
 
 def failures(seeds, **options):
@@ -56,14 +56,14 @@ def failures(seeds, **options):
 
 
 def test_the_budget_of_false_alarms_is_under_one_percent():
-    battery_share = sum(gate.false_alarm for gate in certificate(0).values())
+    ensemble_share = sum(gate.false_alarm for gate in certificate(0).values())
     others = sum(rate for name, rate in FALSE_ALARMS.items() if name.startswith(("evidence", "l0")))
     health = sum(rate for name, rate in FALSE_ALARMS.items() if name.startswith("health"))
-    assert battery_share + others + health == pytest.approx(sum(FALSE_ALARMS.values()))
-    assert battery_share + others <= 0.01
+    assert ensemble_share + others + health == pytest.approx(sum(FALSE_ALARMS.values()))
+    assert ensemble_share + others <= 0.01
     # Health repeats two of the certificate's gates. Each test must fail twice to refuse a model.
     health += FALSE_ALARMS["evidence_doubled"] + FALSE_ALARMS["evidence_insertion"]
-    assert 20 * (battery_share**2 + others**2 + health**2) <= 1 / 200
+    assert 20 * (ensemble_share**2 + others**2 + health**2) <= 1 / 200
 
 
 def test_a_correct_machine_passes():
@@ -108,7 +108,7 @@ def test_wide_bands_are_called_conservative_and_pass_coverage():
     assert (gate.label, gate.passed) == ("conservative", True)
 
 
-def test_the_detectable_shrinkage_is_detected_and_falls_with_the_battery():
+def test_the_detectable_shrinkage_is_detected_and_falls_with_the_ensemble():
     small, large = (certificate(3, size=size)["detectable_shrinkage"].value for size in (8, 40))
     assert large < small < 0.5
     assert failures(range(10), width=1 - small) >= 8
@@ -125,9 +125,9 @@ def test_the_null_interval_holds_its_stated_share(seed, size):
 
 
 def test_the_worked_examples():
-    assert battery.l1_pull(634.4, 648, 11) == pytest.approx(-0.07, abs=0.005)
-    assert battery.coverage_error(0.68, 120) == pytest.approx(0.043, abs=5e-4)
-    assert battery.coverage_error(0.68, 10) == pytest.approx(0.148, abs=5e-4)
+    assert ensemble.l1_pull(634.4, 648, 11) == pytest.approx(-0.07, abs=0.005)
+    assert ensemble.coverage_error(0.68, 120) == pytest.approx(0.043, abs=5e-4)
+    assert ensemble.coverage_error(0.68, 10) == pytest.approx(0.148, abs=5e-4)
 
 
 @pytest.mark.parametrize(
@@ -141,13 +141,13 @@ def test_l0_is_judged_by_its_effective_sample_size(best, polished, passed):
     assert l0_gates(summary_with(**fit | {"ess": 100}, chi2_best_sample=4.8, chi2_min=0))[0].passed
 
 
-def choice(memory, log_z=lambda steps: 0.0):
+def choice(autocorrelation, log_z=lambda steps: 0.0):
     """What `steps: auto` makes of these pilots, and the work of each that it asked for."""
     asked = []
 
     def pilot(steps):
         asked.append(steps)
-        diagnostics = Figures(position_memory=memory(steps), rank_memory=0, never_moved=0)
+        diagnostics = Figures(position_memory=autocorrelation(steps), rank_memory=0, never_moved=0)
         summary = Figures(log_z=log_z(steps), log_z_err=0.4)
         return Figures(steps=steps, diagnostics=diagnostics, summary=summary)
 
@@ -158,14 +158,14 @@ def choice(memory, log_z=lambda steps: 0.0):
     ("decay", "floor", "lowest", "highest"),
     [(1, 0, 4, 4), (10, 0, 13, 20), (70, 0, 64, 64), (0.1, 0.32, 4, 8)],
 )
-def test_auto_steps_follow_the_memory(decay, floor, lowest, highest):
+def test_auto_steps_follow_the_autocorrelation(decay, floor, lowest, highest):
     (steps, refusal), _ = choice(lambda steps: floor + np.exp(-steps / decay))
     assert lowest <= steps <= highest
     assert refusal is None
 
 
 @pytest.mark.parametrize(("decay", "floor", "most_work"), [(1000, 0, 4), (1, 0.6, 17)])
-def test_a_memory_that_would_not_fall_in_time_is_refused_early(decay, floor, most_work):
+def test_a_autocorrelation_that_would_not_fall_in_time_is_refused_early(decay, floor, most_work):
     (_, refusal), asked = choice(lambda steps: floor + np.exp(-steps / decay))
     assert sum(asked) <= most_work
     assert refusal.final
@@ -175,18 +175,18 @@ def test_a_memory_that_would_not_fall_in_time_is_refused_early(decay, floor, mos
 
 
 def test_an_evidence_that_drifts_with_the_work_gets_more_work_and_then_is_refused():
-    def memory(steps):
+    def autocorrelation(steps):
         return np.exp(-steps / 5)
 
-    (steady, _), _ = choice(memory)
-    (steps, refusal), _ = choice(memory, lambda steps: -419 if steps == 4 else -412)
+    (steady, _), _ = choice(autocorrelation)
+    (steps, refusal), _ = choice(autocorrelation, lambda steps: -419 if steps == 4 else -412)
     assert (steps, refusal) == (2 * steady, None)
-    (steps, refusal), _ = choice(memory, lambda steps: -430 + 5 * np.log(steps))
+    (steps, refusal), _ = choice(autocorrelation, lambda steps: -430 + 5 * np.log(steps))
     assert (steps, refusal.gate, refusal.passed) == (2 * steady, "evidence_drift", False)
 
 
 @given(st.floats(0.1, 79))
-def test_no_memory_that_meets_its_limit_in_time_is_refused(decay):
+def test_no_autocorrelation_that_meets_its_limit_in_time_is_refused(decay):
     assert choice(lambda steps: np.exp(-steps / decay))[0].refusal is None
 
 

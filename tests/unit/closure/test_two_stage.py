@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chain import Chain, said
-from partonladder.closure import battery, l0
+from partonladder.closure import ensemble, l0
 from partonladder.closure.gate import Gate
 from partonladder.closure.two_stage import settle
 from partonladder.fit import checkup
@@ -67,7 +67,7 @@ def bad_luck(monkeypatch, module, function, gate, times):
     ("module", "function", "gate", "fresh_fit", "refusal"),
     [
         (l0, "l0_gates", "l0_polished", "confirm-l0", "uncertified"),
-        (battery, "l1_gates", "l1_pull", "confirm-l1-15", "uncertified"),
+        (ensemble, "l1_gates", "l1_pull", "confirm-l1-15", "uncertified"),
         (checkup, "health_gates", "health_doubled", "confirm2-real-1", "unhealthy"),
     ],
 )

@@ -59,7 +59,7 @@ def test_the_default_average_holds_three_protons_and_a_rigid_one_does_not(here, 
     wanted = {"realisations": 24, "lhapdf": sets, "built_in": False}
     chain = Chain(default_config(foreign_truths=wanted))
     rigid = ("herapdf", "msht20_order2", "msht20_order4", "msht20")
-    freed = [model.name for model in chain.plan.models if model.config.weight]
+    flexible = [model.name for model in chain.plan.models if model.config.weight]
     truths = foreign_truths(chain.config, chain.problem, {})
 
     def measured(averaged):
@@ -69,7 +69,7 @@ def test_the_default_average_holds_three_protons_and_a_rigid_one_does_not(here, 
         print(table.loc["average"].round(2).to_string())
         return table, tables["foreign_truths_each"]
 
-    (table, each), (control, _) = measured(freed), measured(rigid)
+    (table, each), (control, _) = measured(flexible), measured(rigid)
     levels = ["coverage68", "coverage95"]
     by_truth = each.query("model == 'average' and flavour == 'all'")
     width = (table.half_width["average"] / control.half_width["msht20"]).mean()
@@ -95,7 +95,7 @@ def test_each_negative_control_fails_nine_times_in_ten(here, compile_once, monke
         chain = Chain(on_dis648(form="herapdf") | changes | {"seed": seed})
         if control in ("one_step", "wrong_transform"):
             failed = failed_gates(chain.tuning().checks, chain.tuning().evidence)
-        else:  # these faults are the battery's to find
+        else:  # these faults are the ensemble's to find
             failed = failed_gates(chain.coverage(steps=4).outcome)
         caught += bool(failed & gates)
     print(f"caught {caught} of 10")
@@ -109,7 +109,7 @@ def test_stock_slice_sampling_is_refused_by_an_evidence_gate(here):
     assert "evidence_twin" in failed_gates(*certificate.tests)
 
 
-def test_a_battery_of_100_msht20_realisations_passes(here):
+def test_an_ensemble_of_100_msht20_realisations_passes(here):
     config = default_config(models=[{"form": "msht20"}], closure={"realisations": 100})
     certificate = Chain(config).certificate()
     print({gate.gate: round(gate.value, 3) for test in certificate.tests for gate in test.gates})

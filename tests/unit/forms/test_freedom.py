@@ -51,8 +51,8 @@ def test_with_its_new_parameters_at_zero_a_form_is_as_it_was():
         np.testing.assert_allclose(curve, before.get(flavour, 0 * curve), rtol=1e-6, atol=1e-10)
 
 
-def test_every_flavour_is_freed_over_and_beyond_any_data(here):
-    """The toy form has no sum rules, so ln(freed / rigid) is the factor itself."""
+def test_every_flavour_is_flexible_over_and_beyond_any_data(here):
+    """The toy form has no sum rules, so ln(flexible / rigid) is the factor itself."""
     (here / "forms.py").write_text(FORMS)
     rigid = load_form("forms.py:Power")
     form, _ = extended(rigid, freedom=0.6, charm=False)
@@ -92,7 +92,7 @@ def test_freedom_does_not_hide_a_users_broken_sum_rule(here):
         check_files(Chain(config).plan)
 
 
-def freed_bernstein(*priors):
+def flexible_bernstein(*priors):
     models = [
         {"name": f"m{i}", "form": "bernstein", "freedom": 0.6, "prior": prior}
         for i, prior in enumerate(priors)
@@ -109,7 +109,7 @@ def sum_rule_errors(form, prior):
 
 @pytest.mark.parametrize("heights", [{"normal": [0, 3]}, [-4.4, 4.4]])
 def test_the_sum_rules_hold_when_prior_widens_the_factor(heights):
-    usual, wide = freed_bernstein({}, {"free_*": heights}).models
+    usual, wide = flexible_bernstein({}, {"free_*": heights}).models
     assert np.quantile(sum_rule_errors(wide.form, wide.prior), 0.75) < 1e-3
     # The control: the usual nodes miss that limit.
     assert np.quantile(sum_rule_errors(usual.form, wide.prior), 0.75) > 1e-3
@@ -118,7 +118,7 @@ def test_the_sum_rules_hold_when_prior_widens_the_factor(heights):
 @pytest.mark.parametrize(
     ("prior", "message"),
     [
-        ({"free_*": {"normal": [0, 6.9]}}, "sum rule once it is freed.*Lower its `freedom`"),
+        ({"free_*": {"normal": [0, 6.9]}}, "sum rule once it has freedom.*Lower its `freedom`"),
         ({"free_g_3": {"normal": [0, 1e6]}}, "prior of free_g_3.*over the limit of 7"),
         ({"free_uv_2": -30}, "prior of free_uv_2.*over the limit of 7"),
     ],
@@ -126,7 +126,7 @@ def test_the_sum_rules_hold_when_prior_widens_the_factor(heights):
 def test_a_factor_too_large_for_the_sum_rules_is_refused(prior, message):
     """A sound model of the same form comes first, and must not stand in for it."""
     with pytest.raises(InputError, match=message):
-        check_files(freed_bernstein({"free_*": {"normal": [0, 1.5]}}, prior))
+        check_files(flexible_bernstein({"free_*": {"normal": [0, 1.5]}}, prior))
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_priors_of_the_form_itself_that_defeat_the_nodes_are_refused(prior):
     ]
     plan = Chain(default_config(models=models)).plan
     assert np.quantile(sum_rule_errors(plan.models[1].form, plan.models[1].prior), 0.75) > 1e-2
-    with pytest.raises(InputError, match="sum rule once it is freed"):
+    with pytest.raises(InputError, match="sum rule once it has freedom"):
         check_files(plan)
 
 
@@ -160,7 +160,7 @@ def test_the_sum_rules_are_checked_once_for_each_prior_whatever_the_theory(monke
 
 @pytest.mark.long
 @pytest.mark.parametrize("name", ["config", "global", "global-lhc"])
-def test_the_shipped_freed_models_keep_their_sum_rules(name):
+def test_the_shipped_flexible_models_keep_their_sum_rules(name):
     models = yaml.safe_load((ROOT / f"config/{name}.yaml").read_text())["models"]
     plan = Chain(default_config(models=[m for m in models if m.get("freedom")])).plan
     check_files(plan)

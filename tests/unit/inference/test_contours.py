@@ -43,7 +43,7 @@ class Funnel(LeastSquares):
     def log_l(self, z):
         return np.where(z[:, 3] < 1, -(self.residuals(z) ** 2).sum(axis=1) / 2, np.nan)
 
-    def guide(self, shared, z):
+    def surrogate(self, shared, z):
         return -(self._residuals(jnp, shared, z) ** 2).sum() / 2, 1 - z[3:]
 
     def projected(self, projection):

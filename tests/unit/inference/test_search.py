@@ -15,7 +15,7 @@ class Cells:
 
     dimension = len(TRUTH)
     data = np.zeros(2 * len(TRUTH))
-    is_dear = False
+    is_expensive = False
     draw = Target.draw
 
     def residuals(self, z):

@@ -14,7 +14,7 @@ from partonladder.likelihood import collisions, residuals
 from partonladder.likelihood.agreement import prior_disagreement
 from partonladder.likelihood.fast import CompiledModel, CompressedLikelihood
 from partonladder.likelihood.optimise import jacobian, minimise
-from partonladder.likelihood.sketch import Sketch
+from partonladder.likelihood.surrogate import Surrogate
 from partonladder.likelihood.target import Compiler
 from partonladder.ranking.laplace import laplace_at
 from partonladder.theory.bilinear import BilinearTable
@@ -112,15 +112,15 @@ def test_an_input_unlike_any_draw_shows_in_the_expected_error():
     assert usual < 1e-4 < with_charm
 
 
-def test_the_guide_follows_the_exact_likelihood():
+def test_the_surrogate_follows_the_exact_likelihood():
     likelihood = likelihood_of(toy_model())
     slope = jacobian(likelihood, np.zeros(4))
     z = np.random.default_rng(3).multivariate_normal(
         np.zeros(4), np.linalg.inv(slope.T @ slope), 20
     )
-    guide = [likelihood.guide(likelihood.shared, jnp.asarray(point))[0] for point in z]
+    surrogate = [likelihood.surrogate(likelihood.shared, jnp.asarray(point))[0] for point in z]
     exact = likelihood.log_l(z)
-    assert np.std(exact - np.array(guide)) < 0.2 * np.std(exact)
+    assert np.std(exact - np.array(surrogate)) < 0.2 * np.std(exact)
 
 
 def test_contours_are_followed_on_the_guides_tables():
@@ -128,7 +128,9 @@ def test_contours_are_followed_on_the_guides_tables():
     slope = jacobian(likelihood, np.zeros(4))
     rng = np.random.default_rng(3)
     z = rng.multivariate_normal(np.zeros(4), np.linalg.inv(slope.T @ slope), 5)
-    projection = np.linalg.svd(jacobian(Sketch(likelihood), np.zeros(4)), full_matrices=False).U.T
+    projection = np.linalg.svd(
+        jacobian(Surrogate(likelihood), np.zeros(4)), full_matrices=False
+    ).U.T
     shared = likelihood.projected(projection)
     followed = [likelihood.projected_residuals(shared, jnp.asarray(at)) for at in z]
     strides = np.linalg.norm(np.diff(followed, axis=0), axis=1)
@@ -136,11 +138,11 @@ def test_contours_are_followed_on_the_guides_tables():
     assert strides == pytest.approx(exact, rel=0.1)
 
 
-def test_the_search_on_the_sketch_finds_the_exact_mode():
+def test_the_search_on_the_surrogate_finds_the_exact_mode():
     likelihood = likelihood_of(toy_model())
     rng = np.random.default_rng(0)
     modes = find_modes(likelihood, rng)
-    rough = minimise(Sketch(likelihood), np.zeros(4), prior_weight=1.0)
+    rough = minimise(Surrogate(likelihood), np.zeros(4), prior_weight=1.0)
     exact = least_squares(lambda z: np.r_[likelihood.residuals(z[None])[0], z], np.zeros(4)).x
     slope = jacobian(likelihood, exact)
     assert np.linalg.norm(slope @ (modes.centres[0] - exact)) < 1e-3
@@ -148,7 +150,7 @@ def test_the_search_on_the_sketch_finds_the_exact_mode():
     assert modes.peak_log_l[0] == pytest.approx(likelihood.log_l(modes.centres)[0], abs=1e-9)
 
 
-def test_a_start_is_kept_if_the_sketch_leads_it_downhill():
+def test_a_start_is_kept_if_the_surrogate_leads_it_downhill():
     likelihood = likelihood_of(toy_model())
     best = minimise(likelihood, np.zeros((1, 4)), prior_weight=1.0)
     astray = np.full((1, 4), 3.0)
@@ -172,7 +174,9 @@ def test_a_models_tables_are_fitted_once_and_again_if_damaged(tmp_path):
     built = []
 
     def kept():
-        return Compiler(tmp_path / "model").kept("guide", lambda: built.append(1) or np.arange(3))
+        return Compiler(tmp_path / "model").kept(
+            "surrogate", lambda: built.append(1) or np.arange(3)
+        )
 
     assert kept().tolist() == kept().tolist() == [0, 1, 2]
     assert len(built) == 1

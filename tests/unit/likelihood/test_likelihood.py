@@ -57,14 +57,14 @@ def likelihood():
 
 
 @given(st.integers(0, 1000))
-def test_the_fast_likelihood_and_its_guide_equal_the_plain_one(likelihood, seed):
+def test_the_fast_likelihood_and_its_surrogate_equal_the_plain_one(likelihood, seed):
     model, z = (
         likelihood.compiled.model,
         0.3 + 0.05 * np.random.default_rng(seed).standard_normal((2, 10)),
     )
     plain = -model.problem.chi2(model.evaluate(model.prior.theta(z))[1], model.problem.data) / 2
     assert likelihood.log_l(z) == pytest.approx(plain, abs=1e-7)
-    guides = [likelihood.guide(likelihood.shared, point)[0] for point in z]
+    guides = [likelihood.surrogate(likelihood.shared, point)[0] for point in z]
     assert np.diff(guides) == pytest.approx(np.diff(plain), abs=0.2)
 
 

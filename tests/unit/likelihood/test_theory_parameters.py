@@ -22,7 +22,7 @@ from partonladder.likelihood.model import Model
 from partonladder.likelihood.optimise import minimise
 from partonladder.likelihood.parameters import deuteron_prior
 from partonladder.likelihood.problem import Problem
-from partonladder.likelihood.sketch import cheapest
+from partonladder.likelihood.surrogate import cheapest
 from partonladder.ranking.laplace import laplace_at
 from partonladder.theory.bilinear import BilinearTable
 from partonladder.theory.coupling import interpolate
@@ -151,9 +151,9 @@ def test_every_path_gives_the_plain_likelihood(everything):
     assert everything.log_l(z) == pytest.approx(plain, abs=1e-4)
     residuals = everything.residuals(z)
     assert np.diff(-(residuals**2).sum(axis=1) / 2) == pytest.approx(np.diff(plain), abs=1e-4)
-    guides = jax.jit(jax.vmap(lambda point: everything.guide(everything.shared, point)[0]))(z)
+    guides = jax.jit(jax.vmap(lambda point: everything.surrogate(everything.shared, point)[0]))(z)
     assert np.diff(guides) == pytest.approx(np.diff(plain), abs=0.3)
-    # With hadronic points the rest come from the sketch, in rows of its own.
+    # With hadronic points the rest come from the surrogate, in rows of its own.
     cheap = cheapest(everything)
     assert np.diff(cheap.log_l(z)) == pytest.approx(np.diff(plain), abs=0.3)
     residuals = cheap.residuals(z)

@@ -37,7 +37,7 @@ def test_laplace_gives_the_worked_examples(box, expected):
     assert found.log_z == pytest.approx(expected, abs=6e-4)
 
 
-def test_laplace_is_sound_on_a_wall_and_in_a_flat_direction():
+def test_laplace_is_sound_on_a_bound_and_in_a_flat_direction():
     prior = Prior.resolve({"wall": [0, 1], "normal": {"normal": [0.2, 1]}, "flat": [-5, 5]})
     hessian, peak = -np.array([[50.0, 10, 0], [10, 6, 0], [0, 0, 0]]), np.array([1.4, 0, 0])
 
@@ -151,7 +151,7 @@ def entry(name, log_z, healthy=True, problem="p", chi2_min=640, chi2_mean=655, *
         (1453, {"walls": {"a": "low"}, "wall_gain": 3000}, "prior-dependent"),
     ],
 )
-def test_a_loser_on_a_wall_is_never_prior_proof(gap, changes, label):
+def test_a_loser_on_a_bound_is_never_prior_proof(gap, changes, label):
     loser = entry("b", -gap, walls=changes.get("walls", {}))
     assert audit_pair(entry("a", 0), loser, changes.get("wall_gain", 0)).label == label
 
@@ -193,7 +193,7 @@ def test_rigid_models_never_stand_in_for_an_average_that_failed():
     [
         (1453, {}, []),
         (3, {}, ["the lead of toy is prior-dependent"]),
-        (1453, dict.fromkeys("abcd", "low"), ["toy presses on 4 walls of its prior (a, b, c, d)"]),
+        (1453, dict.fromkeys("abcd", "low"), ["toy presses on 4 bounds of its prior (a, b, c, d)"]),
     ],
 )
 def test_the_winner_is_announced_with_its_caveats(gap, walls, cautions):
@@ -205,7 +205,7 @@ def test_the_winner_is_announced_with_its_caveats(gap, walls, cautions):
 
 
 @pytest.mark.parametrize(("gain", "said"), [(0.02, "move its posterior"), (0.6, "χ² by 0.6.")])
-def test_a_wall_that_leaves_the_best_fit_alone_is_not_made_to_look_harmless(gain, said):
+def test_a_bound_that_leaves_the_best_fit_alone_is_not_made_to_look_harmless(gain, said):
     ladder = build_ladder([entry("toy", 0, walls={"a": "low"})])
     *_, caution = preference(ladder, {"toy": Explanation(0, "", 0, 0, gain, [], [], [], [])})
     assert said in caution

@@ -6,7 +6,7 @@ import yaml
 from scipy.special import softmax
 
 from chain import Chain, uncertified_run
-from partonladder.closure.battery import l1_pull
+from partonladder.closure.ensemble import l1_pull
 from partonladder.posterior.draws import interpolation_error
 from partonladder.results.messages.theory import NOTABLE_ERROR
 from theories import moments

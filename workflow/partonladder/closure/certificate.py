@@ -32,7 +32,7 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Coverage(JsonRecord):
-    """The verdict on the battery of L1 fits."""
+    """The verdict on the ensemble of L1 fits."""
 
     outcome: Outcome
     planted: list[Gate]  # the figures for the config's own `truth`, which gate nothing

@@ -1,7 +1,7 @@
 """The gates on ln Z itself.
 
 Nested sampling needs each new point to be independent of the live point that its chain started
-from. A chain's memory is its autocorrelation from first step to last, and should be near zero.
+from. So a chain's autocorrelation from first step to last should be near zero.
 """
 
 import math
@@ -17,8 +17,8 @@ from ..inference.search import MOST_MODES
 from ..xla_options import QUICK
 from .gate import FALSE_ALARMS, MORE_WORK, Gate, agreement_gate
 
-MEMORY_LIMITS = {"position_memory": 0.45, "rank_memory": 0.15, "never_moved": 0.04}
-MEMORY_MEANINGS = {
+AUTOCORRELATION_LIMITS = {"position_memory": 0.45, "rank_memory": 0.15, "never_moved": 0.04}
+AUTOCORRELATION_MEANINGS = {
     "position_memory": "correlation between a chain's first and last position",
     "rank_memory": "correlation between a chain's first and last rank in ln L",
     "never_moved": "share of chains that end where they started",
@@ -39,13 +39,13 @@ def prior_gate(prior: Prior) -> Gate:
 
 
 def mixing_gates(prefix: str, runs: Sequence[Diagnostics]) -> list[Gate]:
-    """The worst memory and insertion-index test among these runs."""
+    """The worst autocorrelation and insertion-index test among these runs."""
     rate = FALSE_ALARMS["evidence_insertion"]
     p_value = min(1.0, len(runs) * min(run.insertion_p for run in runs))  # Bonferroni
     meaning = "p-value for new points' ranks among the live ones being uniform"
     gates = [Gate(f"{prefix}_insertion", p_value, 0.5, rate, None, meaning, MORE_WORK, rate)]
-    for key, limit in MEMORY_LIMITS.items():
-        meaning = MEMORY_MEANINGS[key]
+    for key, limit in AUTOCORRELATION_LIMITS.items():
+        meaning = AUTOCORRELATION_MEANINGS[key]
         worst = max(getattr(run, key) for run in runs)
         gates.append(Gate(f"{prefix}_{key}", worst, 0, None, limit, meaning, "more sampler.steps"))
     return gates

@@ -1,4 +1,4 @@
-"""A gate, the budget of false alarms, and the null distribution of a battery's mean."""
+"""A gate, the budget of false alarms, and the null distribution of an ensemble's mean."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -28,7 +28,7 @@ def _best_of_draws(fit: Summary, chance: float) -> float:
 def l0_gates(fit: Summary) -> list[Gate]:
     """No sample sits exactly on the minimum, so the best one and the polished one both count."""
     if fit.perfect is not None:
-        # Without noise, an error scale goes to its lower wall, where -2 ln L is not zero.
+        # Without noise, an error scale goes to its lower bound, where -2 ln L is not zero.
         levels = ("chi2_min", "chi2_best_sample", "chi2_mean")
         fit = replace(fit, **{name: getattr(fit, name) - fit.perfect for name in levels})
     rate = FALSE_ALARMS["l0_best_sample"]

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..inference.fit import Fit
-from .evidence_gates import MEMORY_LIMITS, MEMORY_MEANINGS, doubled_gate
+from .evidence_gates import AUTOCORRELATION_LIMITS, AUTOCORRELATION_MEANINGS, doubled_gate
 from .gate import Gate
 
 # Well below the limits, since other data may be harder than the pilot's.
-MEMORY_AIMS = {"position_memory": 0.3, "rank_memory": 0.04, "never_moved": 0.02}
+AUTOCORRELATION_AIMS = {"position_memory": 0.3, "rank_memory": 0.04, "never_moved": 0.02}
 FEWEST_STEPS = 4
 MOST_STEPS = 64
 ADVICE = (
@@ -30,12 +30,12 @@ class Choice(NamedTuple):
 
 
 def _decay(pilot: Fit, key: str) -> float:
-    """-ln of a memory, which grows about in proportion to the work."""
+    """-ln of an autocorrelation, which grows about in proportion to the work."""
     return -math.log(np.clip(getattr(pilot.diagnostics, key), 1e-9, 0.999))
 
 
 def _forecast(pilots: list[Fit]) -> Gate:
-    """The work at which every memory would meet its limit, at the rate at which it last fell.
+    """The work at which every autocorrelation would meet its limit, falling as it last did.
 
     The slowest directions are the last to go, so that rate only drops and the forecast is hopeful.
     """
@@ -43,7 +43,7 @@ def _forecast(pilots: list[Fit]) -> Gate:
     # Two pilots of nearly equal work would give a rate that is mostly noise.
     earlier = [pilot for pilot in pilots if 2 * pilot.steps <= last.steps]
     forecasts = {}
-    for key, limit in MEMORY_LIMITS.items():
+    for key, limit in AUTOCORRELATION_LIMITS.items():
         rate = _decay(last, key) / last.steps
         if earlier:
             gain = _decay(last, key) - _decay(earlier[-1], key)
@@ -53,8 +53,8 @@ def _forecast(pilots: list[Fit]) -> Gate:
     key = max(forecasts, key=lambda name: forecasts[name])
     history = ", ".join(f"{getattr(p.diagnostics, key):.2f} at {p.steps} steps" for p in pilots)
     meaning = (
-        f"steps that the sampler would need: the {MEMORY_MEANINGS[key]} must fall to"
-        f" {MEMORY_LIMITS[key]}, and is {history}"
+        f"steps that the sampler would need: the {AUTOCORRELATION_MEANINGS[key]} must fall to"
+        f" {AUTOCORRELATION_LIMITS[key]}, and is {history}"
     )
     return Gate(
         "evidence_work", forecasts[key], None, None, MOST_STEPS, meaning, ADVICE, final=True
@@ -79,15 +79,19 @@ def choose_steps(pilot: Callable[[int], Fit]) -> Choice:
         pilots.append(pilot(steps))
         if not (forecast := _forecast(pilots)).passed:
             return Choice(steps, forecast)
-        # The memories average over all directions, so a few can be stuck unseen. ln Z shows it.
+        # Autocorrelations average over all directions, so a few can stick unseen. ln Z shows it.
         drifts = len(pilots) > 1 and not _drift(pilots).passed
         if drifts and (drifted_before or steps == MOST_STEPS):
             return Choice(steps, _drift(pilots))
 
         # The factor by which the work must grow.
-        needed = max(-math.log(aim) / _decay(pilots[-1], key) for key, aim in MEMORY_AIMS.items())
-        memory = vars(pilots[-1].diagnostics)
-        safe = all(memory[key] < 0.8 * limit for key, limit in MEMORY_LIMITS.items())
+        needed = max(
+            -math.log(aim) / _decay(pilots[-1], key) for key, aim in AUTOCORRELATION_AIMS.items()
+        )
+        autocorrelation = vars(pilots[-1].diagnostics)
+        safe = all(
+            autocorrelation[key] < 0.8 * limit for key, limit in AUTOCORRELATION_LIMITS.items()
+        )
         stalled = needed > 0.85 * needed_before
         if not drifts and (needed <= 1 or steps == MOST_STEPS or (safe and stalled)):
             return Choice(steps)

@@ -58,7 +58,7 @@ def _evidence_test(fitter: Fitter, data: np.ndarray, steps: int, stage: int) -> 
     pilot = _pilot(fitter, staged(f"pilot-{steps}", stage), steps, data)
     gates = evidence_gates.mixing_gates("evidence", [pilot.diagnostics])
     gates.append(_twin_gate(fitter, data, steps, staged("twin", stage)))
-    if all(gate.passed for gate in gates):  # the dearest fit waits for the others to pass
+    if all(gate.passed for gate in gates):  # the most expensive fit waits for the others to pass
         name = staged(f"doubled-{2 * steps}", stage)
         doubled = _pilot(fitter, name, 2 * steps, data, keeps_run=False)
         gates.append(evidence_gates.doubled_gate("evidence", pilot.summary, doubled.summary))

@@ -78,7 +78,7 @@ class Twin(LeastSquares):
         """The exact ln L of each row."""
         return np.asarray(-0.5 * (self.residuals(z) ** 2).sum(axis=-1))
 
-    def guide(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def surrogate(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
         """The same function, for the kernel."""
         return -0.5 * (self._residuals(jnp, shared, z) ** 2).sum(axis=-1), jnp.zeros(0)
 

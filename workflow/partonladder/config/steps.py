@@ -46,7 +46,7 @@ class SamplerConfig(Section):
 
 
 class Closure(Section):
-    """The battery of L1 fits."""
+    """The ensemble of L1 fits."""
 
     realisations: Annotated[Whole, Field(ge=FEWEST_REALISATIONS, le=2000)] = 8
     absurd: Positive | None = None

@@ -21,14 +21,14 @@ STANDARD = "standard"  # what tables call the config's own theory, unless `theor
 ALL = "all"  # and the average over theories
 # One input scale and one folder serve every rung, and αs and the partons mean the same in all.
 SHARED_KEYS = ("q0", "alpha_s_scale", "max_flavours", "tables", "mix_evolutions")
-# How many numbers each kind of prior takes. The last two are its walls.
+# How many numbers each kind of prior takes. The last two are its bounds.
 BOUNDED_PRIORS = {"uniform": 2, "log_uniform": 2, "truncated_normal": 4}
 
 _COUPLING: TypeAdapter[float] = TypeAdapter(Annotated[Real, Field(gt=0.05, lt=0.5)])
 
 
 def _coupling(given: Any) -> float | dict[str, list[float]]:
-    """A number, or a prior with walls, since the tables are interpolated between those."""
+    """A number, or a prior with bounds, since the tables are interpolated between those."""
     if not isinstance(given, Mapping | list | tuple):
         return _COUPLING.validate_python(given)
     spec = given if isinstance(given, Mapping) else {"uniform": given}
@@ -93,7 +93,7 @@ class TheoryConfig(Section):
 
     @property
     def alpha_s_range(self) -> tuple[float, float] | None:
-        """The walls of its prior, if αs is sampled."""
+        """The bounds of its prior, if αs is sampled."""
         if not isinstance(self.alpha_s, dict):
             return None
         ((*_, low, high),) = self.alpha_s.values()

@@ -32,8 +32,8 @@ def _subject(model: str, pdf: Pdf) -> str:
 
 
 def _coupling(theory: TheoryConfig) -> str:
-    if walls := theory.alpha_s_range:
-        return f"fitted between {walls[0]:g} and {walls[1]:g}"
+    if bounds := theory.alpha_s_range:
+        return f"fitted between {bounds[0]:g} and {bounds[1]:g}"
     return f"fixed at {theory.central_alpha_s:g}"
 
 

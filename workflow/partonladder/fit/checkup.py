@@ -14,7 +14,7 @@ from ..inference.modes import Modes
 from ..inference.run import Run
 from ..inference.search import smallest_volume
 from .health import Figures, Health
-from .health_gates import detectable_bias, health_gates, pressed_walls
+from .health_gates import detectable_bias, health_gates, pressed_bounds
 from .opinion import Opinion
 from .opinion_gates import opinion_gates
 from .real_fit import Search, real_run
@@ -64,7 +64,7 @@ def _check(
     run = replace(run, z=symmetries.spread(run.z, rng))
     opinion = replace(opinion, z=symmetries.spread(opinion.z, rng))
 
-    summary = replace(summarise(likelihood, run), walls=pressed_walls(prior, run))
+    summary = replace(summarise(likelihood, run), walls=pressed_bounds(prior, run))
     gates = opinion_gates(prior, run, opinion, modes)
     gates += health_gates(summary, runs, limits.error_budget)
     return Checked(fitter.describe(run, summary, runs[0].steps), len(runs), opinion, modes, gates)

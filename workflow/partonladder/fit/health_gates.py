@@ -16,12 +16,12 @@ from ..inference.run import Run
 LEAST_ESS = 200
 
 
-def pressed_walls(prior: Prior, run: Run) -> dict[str, str]:
-    """The parameters whose posterior piles up at a wall, and whether that is `low` or `high`."""
+def pressed_bounds(prior: Prior, run: Run) -> dict[str, str]:
+    """The parameters whose posterior piles up at a bound, and whether that is `low` or `high`."""
     u = ndtr(run.z @ prior.mixing.T)  # each sample's quantile of the prior
     means = run.weights @ u
     spreads = np.sqrt(run.weights @ (u - means) ** 2)
-    # The mean is 1 spread from the wall for an exponential, 1.3 for a half normal and 1.7 if flat.
+    # The mean is 1 spread from the bound for an exponential, 1.3 for a half normal and 1.7 if flat.
     return {
         name: "low" if mean < 0.5 else "high"
         for (name, marginal), mean, sd in zip(prior.free.items(), means, spreads, strict=True)

@@ -4,7 +4,7 @@ Particles pass from the prior to the posterior through the densities prior × L^
 0 to 1. Each stage reweights, resamples and moves them, and Z is the product of the stages' mean
 weights (Del Moral, Doucet and Jasra, arXiv:cond-mat/0212648).
 
-They move by Hamiltonian Monte Carlo (Neal, arXiv:1206.1901), steered by the target's guide and
+They move by Hamiltonian Monte Carlo (Neal, arXiv:1206.1901), steered by the target's surrogate and
 accepted on the exact likelihood. The temperatures and the metric come from a pilot run: the
 estimate of Z is unbiased only if its own particles did not choose them.
 """
@@ -48,7 +48,7 @@ def _leapfrog_step(target: Target, shared: Shared, row: jax.Array) -> jax.Array:
     z, p, _ = jnp.split(row[2:], 3)
     steps_left, step_size = head
     z = z + 0.5 * step_size * (shared["axes"] @ p)
-    gradient = jax.grad(lambda at: target.guide(shared, at)[0])(z)
+    gradient = jax.grad(lambda at: target.surrogate(shared, at)[0])(z)
     force = shared["beta"] * gradient - z
     p = p + step_size * (force @ shared["axes"])
     z = z + 0.5 * step_size * (shared["axes"] @ p)

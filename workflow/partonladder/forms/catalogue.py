@@ -22,7 +22,7 @@ from .abmp import Abmp
 from .bernstein import Bernstein
 from .charm import WithCharm
 from .form import SUM_RULES, Flavours, Form, Parameters
-from .freedom import Freed
+from .freedom import Flexible
 from .grid import Grid
 from .herapdf import Herapdf
 from .les_houches import LesHouches
@@ -194,8 +194,8 @@ def extended(
     """The form with what any model may ask for, and the digests of the code that this adds."""
     code = {}
     if freedom:
-        form = Freed(form, freedom, prior)
-        code["freedom"] = code_digest(Path(inspect.getfile(Freed)))
+        form = Flexible(form, freedom, prior)
+        code["freedom"] = code_digest(Path(inspect.getfile(Flexible)))
     if charm:
         form = WithCharm(form)
         code["charm"] = code_digest(Path(inspect.getfile(WithCharm)))

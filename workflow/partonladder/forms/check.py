@@ -11,7 +11,7 @@ from ..theory.fk import FLAVOURS
 from ..xla_options import QUICK
 from .catalogue import FORMS, blaming, reads_of
 from .form import SUM_RULES, Extension, Flavours, Form, Parameters
-from .freedom import Freed
+from .freedom import Flexible
 from .priors import Prior
 
 Curves = Callable[[Parameters], Flavours]  # from parameters [draw] to x·f [draw, x]
@@ -123,9 +123,9 @@ def _check_sum(
 ) -> None:
     # A quantile, since a draw near a divergence defeats any quadrature.
     error = np.quantile(np.abs(totals - expected), 0.75)
-    if error > TOLERANCE and isinstance(form, Freed):
+    if error > TOLERANCE and isinstance(form, Flexible):
         raise InputError(
-            f"form {name} breaks the {rule} sum rule once it is freed: {label} is off by"
+            f"form {name} breaks the {rule} sum rule once it has freedom: {label} is off by"
             f" {error:.2g} or more in a quarter of the prior's draws. Lower its `freedom`, or"
             " narrow what `prior` has widened"
         )

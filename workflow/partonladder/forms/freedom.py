@@ -86,7 +86,7 @@ def _parts(xf: Flavours) -> dict[str, Any]:
     }
 
 
-class Freed(Extension):
+class Flexible(Extension):
     """s - s̄ and any charm stay as they are. `prior` is the model's, if it may differ from ours."""
 
     def __init__(self, form: Form, freedom: float, prior: Prior | None = None) -> None:
@@ -130,8 +130,8 @@ class Freed(Extension):
             {part: curve[nodes] for part, curve in before.items()},
             {part: curve[nodes] for part, curve in after.items()},
         )
-        freed = {part: norms[part] * curve[wanted] for part, curve in after.items()}
-        splus = freed.pop("splus")
+        flexible = {part: norms[part] * curve[wanted] for part, curve in after.items()}
+        splus = flexible.pop("splus")
         sminus = (rigid["s"] - rigid["sbar"])[wanted]
-        light = quarks(**freed, s=(splus + sminus) / 2, sbar=(splus - sminus) / 2)
+        light = quarks(**flexible, s=(splus + sminus) / 2, sbar=(splus - sminus) / 2)
         return {flavour: curve[wanted] for flavour, curve in rigid.items()} | light

@@ -1,6 +1,6 @@
 """Priors over named parameters, each written as a map from a standard normal variable z.
 
-The sampler moves in z, where no prior has walls. A parameter with the cumulative distribution F is
+The sampler moves in z, where no prior has bounds. A parameter with the cumulative distribution F is
 θ = F⁻¹(Φ(z)), where Φ is the standard normal's. Each kind of prior is given thrice: as that map for
 JAX, as `at` for NumPy, and as scipy's distribution, against which every certificate checks the
 other two. The last is slow to import and to evaluate.
@@ -24,7 +24,7 @@ from ..names import choose
 
 MOST_PARAMETERS = 300
 # Beyond this many standard deviations, the normal distribution function nears underflow.
-FARTHEST_WALL = 30
+FARTHEST_BOUND = 30
 
 
 def _normal_cdf(z: Any) -> Array:
@@ -46,7 +46,7 @@ def _distribution(kind: str, *numbers: float) -> Any:
 
 @dataclass(frozen=True)
 class Uniform:
-    """Flat between two walls."""
+    """Flat between two bounds."""
 
     low: float
     high: float
@@ -56,7 +56,7 @@ class Uniform:
         return self.low + (self.high - self.low) * _normal_cdf(z)
 
     def at(self, z: np.ndarray) -> np.ndarray:
-        """The same in NumPy, and measured from the nearer wall, so that it keeps its digits."""
+        """The same in NumPy, and measured from the nearer bound, so that it keeps its digits."""
         inset = (self.high - self.low) * ndtr(-np.abs(z))
         return np.where(z < 0, self.low + inset, self.high - inset)
 
@@ -108,7 +108,7 @@ class Normal:
 
 @dataclass(frozen=True)
 class TruncatedNormal:
-    """Gaussian between two walls."""
+    """Gaussian between two bounds."""
 
     mean: float
     sd: float
@@ -119,8 +119,10 @@ class TruncatedNormal:
         """The parameter at z."""
         # Work in the lower tail, where the distribution function keeps its precision.
         side = -1 if self.low + self.high > 2 * self.mean else 1
-        at_low, at_high = (0.5 * math.erfc(-side * wall / math.sqrt(2)) for wall in self._walls())
-        # The untruncated Gaussian's quantile lies a share Φ(z) of the way from wall to wall.
+        at_low, at_high = (
+            0.5 * math.erfc(-side * bound / math.sqrt(2)) for bound in self._bounds()
+        )
+        # The untruncated Gaussian's quantile lies a share Φ(z) of the way from bound to bound.
         quantile = at_low * _normal_cdf(-z) + at_high * _normal_cdf(z)
         return self.mean + side * self.sd * ndtri(quantile)
 
@@ -130,11 +132,11 @@ class TruncatedNormal:
 
     def stated(self) -> Any:
         """The same distribution from scipy."""
-        return _distribution("truncnorm", *self._walls(), self.mean, self.sd)
+        return _distribution("truncnorm", *self._bounds(), self.mean, self.sd)
 
-    def _walls(self) -> list[float]:
+    def _bounds(self) -> list[float]:
         """In standard deviations from the mean."""
-        return [(wall - self.mean) / self.sd for wall in (self.low, self.high)]
+        return [(bound - self.mean) / self.sd for bound in (self.low, self.high)]
 
 
 Marginal = Uniform | LogUniform | Normal | TruncatedNormal
@@ -164,7 +166,7 @@ def _number(value: Any) -> float:
 def _extent(marginal: Marginal) -> float:
     """The largest number that its map from z works with."""
     if isinstance(marginal, Normal):
-        return abs(marginal.mean) + FARTHEST_WALL * marginal.sd
+        return abs(marginal.mean) + FARTHEST_BOUND * marginal.sd
     if isinstance(marginal, LogUniform):
         return marginal.high / marginal.low
     if isinstance(marginal, Uniform):
@@ -211,9 +213,9 @@ def _check_marginal(name: str, marginal: Marginal) -> None:
         raise InputError(f"prior of {name}: log_uniform needs positive bounds")
     if isinstance(marginal, TruncatedNormal):
         distance = max(marginal.low - marginal.mean, marginal.mean - marginal.high)
-        if distance > FARTHEST_WALL * marginal.sd:
+        if distance > FARTHEST_BOUND * marginal.sd:
             raise InputError(
-                f"prior of {name}: the bounds are over {FARTHEST_WALL} standard deviations from"
+                f"prior of {name}: the bounds are over {FARTHEST_BOUND} standard deviations from"
                 " the mean. The order is [mean, sd, low, high]"
             )
     if not math.isfinite(_extent(marginal)):

@@ -85,7 +85,7 @@ class Shape:
         """Σ c_k B(a + (k + skip)/2, η + 1), where c_k is the coefficient of √x^k."""
         b = self.eta + 1
         terms = self.basis.powers.shape[1]
-        # Γ functions are dear, so only B(a, b) and B(a + 1/2, b) are computed from them. Each
+        # Γ functions are expensive, so only B(a, b) and B(a + 1/2, b) are computed from them. Each
         # further pair follows from B(a + 1, b) = B(a, b) a / (a + b).
         first_pair = a + np.array([0.0, 0.5])
         betas = [jnp.exp(gammaln(first_pair) + gammaln(b) - gammaln(first_pair + b))]

@@ -1,7 +1,7 @@
 """The posterior's known modes: where each lies, its shape at any level of ln L, and its mass.
 
 A shape comes from scans of ln L along the mode's principal axes, not from its curvature. So it
-also suits a well with a flat bottom, a spike on a hill, a plateau or a wall. They only serve
+also suits a well with a flat bottom, a spike on a hill, a plateau or a bound. They only serve
 as proposals, and no result rests on their being right.
 """
 

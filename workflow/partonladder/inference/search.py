@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 
 from ..likelihood.fast import CompressedLikelihood
 from ..likelihood.optimise import Squares, jacobian, minimise, polish
-from ..likelihood.sketch import cheapest
+from ..likelihood.surrogate import cheapest
 from .modes import DISTANCES, Modes
 
 BATCH = 2**12
@@ -33,8 +33,8 @@ RUGGED = 10.0
 # A race on such ground: the best of many draws start, and then fewer and fewer get more steps.
 RACE_DRAWS = 2**18
 HEATS = ((512, 8), (128, 16), (32, 40), (8, 100))  # starts, and their iterations
-DEAR_RACE = 8  # times smaller, for a likelihood that is dear
-# Such a likelihood is climbed on its sketch. An end is then finished exactly, unless it is
+EXPENSIVE_RACE = 8  # times smaller, for a likelihood that is expensive
+# Such a likelihood is climbed on its surrogate. An end is then finished exactly, unless it is
 HOPELESS = 100.0  # this far below the best in ln density,
 SAME_END = 0.05  # or this near in z to one that was.
 
@@ -84,7 +84,7 @@ def _scan(likelihood: CompressedLikelihood, centre: np.ndarray) -> Modes:
     offsets = np.einsum("ia,s,t->asti", axes, [-1, 1], DISTANCES)  # [axis, side, distance, d]
     points = centre + offsets
     log_l = cheapest(likelihood).log_l(points.reshape(-1, len(centre))).reshape(points.shape[:-1])
-    if likelihood.is_dear:  # the peak's height must be exact
+    if likelihood.is_expensive:  # the peak's height must be exact
         log_l += likelihood.log_l(centre[None])[0] - log_l[0, 0, 0]
     return Modes.scanned(centre, axes, np.abs(curvatures), log_l)
 
@@ -125,8 +125,8 @@ def _distinct(likelihood: CompressedLikelihood, known: Modes | None, maxima: np.
 
 
 def _finish(likelihood: CompressedLikelihood, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The exact maxima near the ends of climbs on the sketch."""
-    # The sketch may be blind to a narrow peak, and lead a start off it.
+    """The exact maxima near the ends of climbs on the surrogate."""
+    # The surrogate may be blind to a narrow peak, and lead a start off it.
     went_up = _log_density(likelihood, ends) >= _log_density(likelihood, starts)
     ends = np.where(went_up[:, None], ends, starts)
     log_density = _log_density(likelihood, ends)
@@ -143,7 +143,7 @@ def _climb(likelihood: CompressedLikelihood, starts: np.ndarray) -> np.ndarray:
     """The maxima of the posterior's density that the allowed ones of these starts lead to."""
     starts = starts[np.isfinite(likelihood.log_l(starts))]
     ends = minimise(cheapest(likelihood), starts, prior_weight=1.0)
-    return _finish(likelihood, starts, ends) if likelihood.is_dear else ends
+    return _finish(likelihood, starts, ends) if likelihood.is_expensive else ends
 
 
 def _race(likelihood: CompressedLikelihood, draw: Callable[[int], np.ndarray]) -> np.ndarray:
@@ -152,7 +152,7 @@ def _race(likelihood: CompressedLikelihood, draw: Callable[[int], np.ndarray]) -
     No local fit crosses a pole of the form. Where poles cut the prior into many cells, the best
     cell is found only by starting in it.
     """
-    fewer = DEAR_RACE if likelihood.is_dear else 1
+    fewer = EXPENSIVE_RACE if likelihood.is_expensive else 1
     cheap = cheapest(likelihood)
     z = _best_draws(cheap, draw, RACE_DRAWS // fewer, HEATS[0][0] // fewer)
     for starts, iterations in HEATS:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..likelihood.optimise import jacobian
 from ..likelihood.simd import Shared, compile_map
-from ..likelihood.sketch import cheapest
+from ..likelihood.surrogate import cheapest
 from ..likelihood.target import LeastSquares
 
 WITNESSES = 6  # points whose Jacobians say which residuals are stiff

@@ -21,9 +21,9 @@ from .features import residuals_of_features
 from .parameters import support
 from .simd import Shared, compile_map
 
-# s0 over the prior's lower wall. The Gauss-Newton curvature in ln s is then near the true 2N.
+# s0 over the prior's lower bound. The Gauss-Newton curvature in ln s is then near the true 2N.
 BELOW_THE_PRIOR = 0.8
-SMALLEST_SCALE = 1e-6  # the prior audit may move a wall past zero
+SMALLEST_SCALE = 1e-6  # the prior audit may move a bound past zero
 
 
 class Split(NamedTuple):
@@ -78,8 +78,8 @@ class ScaledLikelihood(CompressedLikelihood):
         self._split = Split.of(
             basis, rest, problem.scale_groups, floors=np.zeros(len(self._counts))
         )
-        walls = [support(compiled.model.prior, name)[0] for name in problem.scale_names]
-        least = np.maximum(walls, SMALLEST_SCALE)
+        bounds = [support(compiled.model.prior, name)[0] for name in problem.scale_names]
+        least = np.maximum(bounds, SMALLEST_SCALE)
         self._lowest = BELOW_THE_PRIOR * least
         self.perfect = float(2 * self._counts @ np.log(least))  # -2 ln L at χ² = 0
 
@@ -136,9 +136,9 @@ class ScaledLikelihood(CompressedLikelihood):
         return jnp.asarray(self._log_l(jnp, chi2, self._scales(p)))
 
     @cached_property
-    def _guide_split(self) -> Split:
-        """What the guide leaves out of χ² is no constant here, so it joins the floors."""
-        tables = self.compiled.guide_tables
+    def _surrogate_split(self) -> Split:
+        """What the surrogate leaves out of χ² is no constant here, so it joins the floors."""
+        tables = self.compiled.surrogate_tables
         split = self._split
         data = self.data - tables.offset
         missed = data - tables.basis @ (tables.basis.T @ data)
@@ -147,25 +147,27 @@ class ScaledLikelihood(CompressedLikelihood):
 
     @cached_property
     def shared(self) -> Shared:  # type: ignore[override]
-        """The guide's arrays."""
-        return self._guide_split.folded(super().shared)
+        """The surrogate's arrays."""
+        return self._surrogate_split.folded(super().shared)
 
-    def _guide_residuals(self, shared: Shared, p: dict[str, Any]) -> tuple[jax.Array, jax.Array]:
-        tables = self.compiled.guide_tables
+    def _surrogate_residuals(
+        self, shared: Shared, p: dict[str, Any]
+    ) -> tuple[jax.Array, jax.Array]:
+        tables = self.compiled.surrogate_tables
         linear, nuisance, constraints = self.compiled.features(p, tables.nodes)
         residuals = residuals_of_features(shared, linear, nuisance, tables.hadronic, tables.picked)
         return residuals, constraints
 
-    def guide_residuals(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def surrogate_residuals(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
         """With the scales' own."""
         p = self.compiled.model.prior(z)
-        residuals, constraints = self._guide_residuals(shared, p)
+        residuals, constraints = self._surrogate_residuals(shared, p)
         return self._scaled(jnp, shared, residuals, self._scales(p)), constraints
 
-    def guide(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def surrogate(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
         """ln L from a few nodes."""
         p = self.compiled.model.prior(z)
-        residuals, constraints = self._guide_residuals(shared, p)
+        residuals, constraints = self._surrogate_residuals(shared, p)
         return self._traced_log_l(shared, residuals, p), constraints
 
     @property
@@ -183,14 +185,14 @@ class ScaledLikelihood(CompressedLikelihood):
 
     def projected(self, projection: np.ndarray) -> Shared:
         """The scales come before the projection, so it cannot be folded into the matrix."""
-        arrays = self.shared if self.is_dear else self.exact_arrays
+        arrays = self.shared if self.is_expensive else self.exact_arrays
         return arrays | {"projection": projection}
 
     def projected_residuals(self, shared: Shared, z: jax.Array) -> jax.Array:
-        """From every node, or from the guide's."""
+        """From every node, or from the surrogate's."""
         p = self.compiled.model.prior(z)
-        if self.is_dear:
-            residuals, _ = self._guide_residuals(shared, p)
+        if self.is_expensive:
+            residuals, _ = self._surrogate_residuals(shared, p)
         else:
             residuals = self._exact_residuals(shared, p)
         return jnp.asarray(

@@ -1,7 +1,7 @@
-"""The compiled likelihood: exact in double precision, with a cheaper guide for trajectories.
+"""The compiled likelihood: exact in double precision, with a cheaper surrogate for trajectories.
 
 Both are |matrix · features - data|² in the whitened, compressed space of `Compressed`. The exact
-one takes x·f at every node. The guide (see `Target`) interpolates it from a few.
+one takes x·f at every node. The surrogate (see `Target`) interpolates it from a few.
 """
 
 from collections.abc import Callable
@@ -16,14 +16,14 @@ from ..errors import InputError
 from .collisions import Collisions
 from .features import (
     NODES_SHARE,
-    GuideTables,
+    SurrogateTables,
     affordable,
     log_l_of_features,
     pruned,
     residuals_of_features,
 )
-from .guide import TOLERANCE, select_nodes
 from .model import Model
+from .nodes import TOLERANCE, select_nodes
 from .residuals import Residuals
 from .simd import Shared, compile_map
 from .target import Built, Compiler, LeastSquares
@@ -32,14 +32,14 @@ from .traced import Traced
 __all__ = ["CompiledModel", "CompressedLikelihood", "log_l_of_features"]
 
 BATCH = 256  # rows, so that their features stay in the cache
-GUIDE_DRAWS = 2000  # from the prior, to which the guide is fitted
+SURROGATE_DRAWS = 2000  # from the prior, to which the surrogate is fitted
 HADRONIC_DRAWS = 4096  # to which the hadronic tables are compressed
 LARGEST_FEATURE = 1e70  # the square of its square must be finite
 WIDENING = 1.5  # of half of those draws, since a posterior may lie in the prior's tails
 
 
 class CompiledModel:
-    """Whatever does not depend on the data, so that one serves a whole battery."""
+    """Whatever does not depend on the data, so that one serves a whole ensemble."""
 
     def __init__(self, model: Model, compiler: Compiler | None = None) -> None:
         self.model = model
@@ -153,15 +153,15 @@ class CompiledModel:
         return np.linalg.qr(np.vstack(effects)).R  # the same norms, in fewer rows
 
     @cached_property
-    def guide_tables(self) -> GuideTables:
+    def surrogate_tables(self) -> SurrogateTables:
         """Fitted to draws from the prior with a fixed seed, so that they suit any data."""
-        return self._kept("guide", self._fit_guide)
+        return self._kept("surrogate", self._fit_surrogate)
 
-    def _fit_guide(self) -> GuideTables:
+    def _fit_surrogate(self) -> SurrogateTables:
         compressed = self.compressed
         problem = self.model.problem
         likelihood = CompressedLikelihood(self, problem.data)
-        z, _, _ = likelihood.draw(GUIDE_DRAWS, np.random.default_rng(0))
+        z, _, _ = likelihood.draw(SURROGATE_DRAWS, np.random.default_rng(0))
         linear, nuisance = self._features(z)
         by_node = linear.reshape(len(z), len(problem.theory.x), -1)
         crude = affordable(self.collisions.expansion) if self.collisions else None
@@ -183,7 +183,7 @@ class CompiledModel:
         # With fewer features the predictions span a smaller space, so compress once more.
         on_linear, on_others = np.hsplit(whole, [linear.shape[1]])
         basis, matrix = np.linalg.qr(np.hstack([on_linear @ interpolate, on_others]))
-        tables = GuideTables(
+        tables = SurrogateTables(
             nodes, {"matrix": matrix} | arrays, basis, on_linear @ offset, hadronic
         )
         if hadronic is None:
@@ -198,7 +198,7 @@ class CompressedLikelihood(LeastSquares):
         self.compiled = compiled
         self.compiler = compiled.compiler
         self.dimension = compiled.model.dimension
-        self.is_dear = bool(compiled.model.problem.theory.hadronic)
+        self.is_expensive = bool(compiled.model.problem.theory.hadronic)
         self.measured = data
         white = compiled.model.problem.covariance.whiten(data)
         basis = compiled.compressed.basis
@@ -221,21 +221,21 @@ class CompressedLikelihood(LeastSquares):
 
     @cached_property
     def shared(self) -> Shared:  # type: ignore[override]
-        """The guide's arrays."""
-        tables = self.compiled.guide_tables
+        """The surrogate's arrays."""
+        tables = self.compiled.surrogate_tables
         return tables.arrays | {"data": tables.basis.T @ (self.data - tables.offset)}
 
-    def guide_residuals(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def surrogate_residuals(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
         """From a few nodes; and the numbers that must be positive."""
         compiled = self.compiled
-        tables = compiled.guide_tables
+        tables = compiled.surrogate_tables
         linear, nuisance, constraints = compiled.features(compiled.model.prior(z), tables.nodes)
         residuals = residuals_of_features(shared, linear, nuisance, tables.hadronic, tables.picked)
         return residuals, constraints
 
-    def guide(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def surrogate(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
         """ln L from those, up to a constant."""
-        residuals, constraints = self.guide_residuals(shared, z)
+        residuals, constraints = self.surrogate_residuals(shared, z)
         return jnp.asarray(-0.5 * (residuals @ residuals)), constraints
 
     @cached_property
@@ -253,15 +253,15 @@ class CompressedLikelihood(LeastSquares):
     def projected(self, projection: np.ndarray) -> Shared:
         """For these combinations of the residuals.
 
-        The exact hadronic tables are too large to compile, so the guide's take their place.
+        The exact hadronic tables are too large to compile, so the surrogate's take their place.
         """
-        arrays = self.shared if self.is_dear else self.exact_arrays
+        arrays = self.shared if self.is_expensive else self.exact_arrays
         return arrays | {key: projection @ arrays[key] for key in ("matrix", "data")}
 
     def projected_residuals(self, shared: Shared, z: jax.Array) -> jax.Array:
-        """From every node, or from the guide's."""
-        if self.is_dear:
-            return self.guide_residuals(shared, z)[0]
+        """From every node, or from the surrogate's."""
+        if self.is_expensive:
+            return self.surrogate_residuals(shared, z)[0]
         linear, nuisance, _ = self.compiled.features(self.compiled.model.prior(z))
         return residuals_of_features(shared, linear, nuisance)
 

@@ -1,4 +1,4 @@
-"""ln L from x·f at some nodes, and the tables with which the guide computes it."""
+"""ln L from x·f at some nodes, and the tables with which the surrogate computes it."""
 
 from typing import Any, NamedTuple
 
@@ -6,21 +6,21 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from .guide import main_directions, select_nodes
+from .nodes import main_directions, select_nodes
 from .quadratic import Expansion, Truncation
 from .simd import Shared
 from .traced import Traced
 
 # The norm of the hadronic points' errors in σ, on a typical draw from the prior.
 HADRONIC_TOLERANCES = (0.1, 0.3, 1.0)
-MOST_WEIGHTS = 60_000  # in the core; the whole guide then fits a second cache of 512 kB
-# The guide's other errors are in proportion.
+MOST_WEIGHTS = 60_000  # in the core; the whole surrogate then fits a second cache of 512 kB
+# The surrogate's other errors are in proportion.
 NODES_SHARE = 0.1
 PRUNING_SHARE = 0.25
 
 
 def affordable(expansion: Expansion) -> Truncation:
-    """The hadronic tables for the guide: the best that are small enough, or else the crudest."""
+    """The surrogate's hadronic tables: the best that are small enough, or else the crudest."""
     for tolerance in HADRONIC_TOLERANCES:
         truncation = expansion.truncated(tolerance)
         if truncation.size <= MOST_WEIGHTS:
@@ -49,7 +49,7 @@ def residuals_of_features(
     hadronic: Traced | None = None,
     picked: np.ndarray | None = None,
 ) -> jax.Array:
-    """At one point: with the guide's arrays or with the exact ones."""
+    """At one point: with the surrogate's arrays or with the exact ones."""
     features = _all_features(jnp, shared, linear, nuisance, hadronic)
     if picked is not None:
         features = features[picked]
@@ -62,20 +62,20 @@ def log_l_of_features(shared: Shared, *features: Any) -> jax.Array:
     return jnp.asarray(-0.5 * (residuals @ residuals))
 
 
-class GuideTables(NamedTuple):
-    """What the guide needs, apart from the data."""
+class SurrogateTables(NamedTuple):
+    """What the surrogate needs, apart from the data."""
 
     nodes: list[int]
     arrays: Shared
-    # The guide's data are basisᵀ · (compressed data - offset).
+    # The surrogate's data are basisᵀ · (compressed data - offset).
     basis: np.ndarray
     offset: np.ndarray
     hadronic: Traced | None = None
     picked: np.ndarray | None = None  # the features that its matrix acts on, if not all
 
 
-def pruned(tables: GuideTables, linear: np.ndarray, nuisance: np.ndarray) -> GuideTables:
-    """A global fit's guide on the few of its features that predict the others, over these draws."""
+def pruned(tables: SurrogateTables, linear: np.ndarray, nuisance: np.ndarray) -> SurrogateTables:
+    """A global fit's surrogate on the few features that predict the others, over these draws."""
     assert tables.hadronic
     tolerance = PRUNING_SHARE * tables.hadronic.truncation.tolerance
     arrays = dict(tables.arrays)

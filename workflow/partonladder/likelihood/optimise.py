@@ -1,4 +1,4 @@
-"""Local fits by Levenberg-Marquardt, in z, where the prior has no walls.
+"""Local fits by Levenberg-Marquardt, in z, where the prior has no bounds.
 
 The cost is |r|² + w|z|², for the residuals r with Jacobian J and a prior weight w. To *polish* a
 point is to take it to the nearest minimum of χ² itself, at w = 0.
@@ -7,10 +7,10 @@ point is to take it to the nearest minimum of χ² itself, at w = 0.
 import numpy as np
 
 from .fast import CompressedLikelihood
-from .sketch import Sketch
+from .surrogate import Surrogate
 from .target import LeastSquares
 
-Squares = CompressedLikelihood | Sketch
+Squares = CompressedLikelihood | Surrogate
 
 STEP = 1e-5  # in z, of the finite differences
 FINE_STEP = 1e-7  # beside a pole
@@ -18,7 +18,7 @@ BENT = 0.1  # in σ: a residual's second difference over one STEP that betrays a
 PROBE = 0.1  # the share of a step at which the residuals' bend along it is measured
 DAMPINGS = 10.0 ** np.arange(-3, 3, 0.75)  # tried at once, as multiples of the last good one
 RETREAT = 1e4  # multiplies the damping when none of those helps
-FARTHEST = 7.0  # in z: a uniform parameter is then at its wall to 1e-12 of its range
+FARTHEST = 7.0  # in z: a uniform parameter is then at its bound to 1e-12 of its range
 PATIENCE = 5  # a start has converged when this many steps together gain less than the tolerance
 MOST_NUMBERS = 500_000  # in the Jacobians of the starts that descend together
 
@@ -138,7 +138,7 @@ def minimise(
 def polish(likelihood: CompressedLikelihood, z: np.ndarray) -> np.ndarray:
     """The best fit near z.
 
-    The prior is released in stages, so that no parameter sticks to a wall.
+    The prior is released in stages, so that no parameter sticks to a bound.
     """
     best = z
     for weight in (1e-1, 1e-2, 1e-3, 1e-4, 0.0):

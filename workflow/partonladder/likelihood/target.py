@@ -55,23 +55,23 @@ class Compiler:
 class Target(ABC):
     """A likelihood under a standard normal prior in z. NaN means outside the prior.
 
-    It comes in two versions. `log_l` is exact, and decides which points are accepted. The *guide*
-    is a surrogate: a cheap approximation that JAX can differentiate, run in single precision to
-    steer Hamiltonian trajectories. A poor guide slows the mixing, but cannot change the density
-    that a move keeps.
+    It comes in two versions. `log_l` is exact, and decides which points are accepted. The
+    *surrogate* is a cheap approximation that JAX can differentiate, run in single precision to
+    steer Hamiltonian trajectories. A poor one slows the mixing, but cannot change the density that
+    a move keeps.
     """
 
     dimension: int
-    shared: Shared  # the arrays that `guide` reads
+    shared: Shared  # the arrays that `surrogate` reads
     compiler: Compiler
-    is_dear = False  # whether a call costs ten times a usual one, as it does with hadronic points
+    is_expensive = False  # a call costs ten times a usual one, as it does with hadronic points
 
     @abstractmethod
     def log_l(self, z: np.ndarray) -> np.ndarray:
         """The exact ln L of each row."""
 
     @abstractmethod
-    def guide(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def surrogate(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
         """At one point: about ln L plus a constant, and the numbers that must be positive."""
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, float]:
@@ -107,7 +107,7 @@ class LeastSquares(Target):
     def projected(self, projection: np.ndarray) -> Shared:
         """The arrays with which `projected_residuals` gives projection · residuals.
 
-        Those of a dear target are its sketch's.
+        Those of an expensive target are its surrogate's.
         """
 
     @abstractmethod

@@ -232,7 +232,7 @@ class Plan:
         if planned.recipe:  # so that one form's errors under two theories are independent
             seed = digest([seed, planned.recipe])
         key = digest(recipe)
-        battery = [config.closure.realisations, model.truth]
+        ensemble = [config.closure.realisations, model.truth]
         # A certificate only admits a model to the real data, so no real fit's key holds it.
         fit = digest([key, self._code("fit")])
         health = digest([fit, config.health.model_dump()])
@@ -245,7 +245,7 @@ class Plan:
             recipe=recipe,
             seed=seed,
             key=key,
-            certificate=digest([key, battery]),
+            certificate=digest([key, ensemble]),
             fit=fit,
             health=health,
             analysis=digest([drawing, config.bands.model_dump(exclude={"compare"})]),

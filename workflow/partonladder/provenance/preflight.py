@@ -23,7 +23,7 @@ def _check_forms(plan: Plan) -> None:
     checked = set()
     compiled: dict[str, Curves] = {}
     for label, spec, form, prior, recipe, form_key in (*models, *reference):
-        # The quadrature of a freed form's sum rules was chosen for smooth forms and usual priors.
+        # The quadrature of a flexible form's sum rules suits smooth forms and usual priors.
         unusual = spec.freedom and (
             spec.prior or spec.options or not form.smooth or typical_height(prior) > USUAL_HEIGHT
         )

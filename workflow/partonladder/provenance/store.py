@@ -133,7 +133,7 @@ class Store:
         return sorted(int(path.name.rpartition("-")[2]) for path in stored)
 
     def l1_batches(self, model: ModelPlan, truth: str) -> list[str]:
-        """The folders that hold a battery. A longer batch that is stored serves as well."""
+        """The folders that hold an ensemble. A longer batch that is stored serves as well."""
         count = self.plan.config.closure.realisations
         batches = []
         for first in range(0, count, L1_FITS_PER_JOB):

@@ -1,8 +1,8 @@
 """Would another prior change which model the evidence prefers?
 
 A prior acts on ln Z in two ways. Through its volume: a flat prior that is f times wider costs ln f,
-if the data constrain that parameter. And through its walls: one that the posterior presses on holds
-the best fit back.
+if the data constrain that parameter. And through its bounds: one that the posterior presses on
+holds the best fit back.
 """
 
 import math
@@ -31,29 +31,29 @@ def flip_factor(delta_log_z: float, n_params: int) -> float:
 
 
 def widened(marginal: Marginal, side: str) -> Marginal:
-    """With one wall moved out by the prior's width."""
+    """With one bound moved out by the prior's width."""
     assert not isinstance(marginal, Normal)
-    wall = marginal.low if side == "low" else marginal.high
+    bound = marginal.low if side == "low" else marginal.high
     opposite = marginal.high if side == "low" else marginal.low
-    # The opposite wall is mirrored in this one: in the logarithm, if the prior is flat there.
-    moved = wall**2 / opposite if isinstance(marginal, LogUniform) else 2 * wall - opposite
+    # The opposite bound is mirrored in this one: in the logarithm, if the prior is flat there.
+    moved = bound**2 / opposite if isinstance(marginal, LogUniform) else 2 * bound - opposite
     return replace(marginal, low=moved) if side == "low" else replace(marginal, high=moved)
 
 
-def wall_gain(likelihood: CompressedLikelihood, walls: Mapping[str, str], z: np.ndarray) -> float:
-    """How far the best χ² near z falls when the pressed walls move out."""
-    if not walls:
+def wall_gain(likelihood: CompressedLikelihood, bounds: Mapping[str, str], z: np.ndarray) -> float:
+    """How far the best χ² near z falls when the pressed bounds move out."""
+    if not bounds:
         return 0.0
     model = likelihood.compiled.model
     best = polish(likelihood, z)
 
-    moved = {name: widened(model.prior.free[name], side) for name, side in walls.items()}
+    moved = {name: widened(model.prior.free[name], side) for name, side in bounds.items()}
     wider_prior = replace(model.prior, free=model.prior.free | moved)
     wider_model = replace(model, prior=wider_prior)
     compiled = CompiledModel(wider_model, likelihood.compiler.for_brief_use())
     wider_likelihood = likelihood_of(compiled, model.problem.data)
 
-    # The same parameters have another z under the wider prior, and on a wall an infinite one.
+    # The same parameters have another z under the wider prior, and on a bound an infinite one.
     theta = model.prior.theta(np.array([z, best]))
     starts = wider_prior.z(theta).clip(-FARTHEST, FARTHEST)
     ends = np.array([polish(wider_likelihood, start) for start in starts])
@@ -65,7 +65,7 @@ def shrunk(marginal: Marginal, factor: float) -> Marginal:
     """Narrowed about its centre."""
     if isinstance(marginal, Normal | TruncatedNormal):
         return replace(marginal, sd=marginal.sd * factor)
-    trimmed = (1 - factor) / 2  # the share of the width that goes at each wall
+    trimmed = (1 - factor) / 2  # the share of the width that goes at each bound
     if isinstance(marginal, Uniform):
         step = trimmed * (marginal.high - marginal.low)
         return Uniform(marginal.low + step, marginal.high - step)

@@ -43,7 +43,7 @@ class Explanation(JsonRecord):
     laplace_flag: str
     occam: float  # ln Z minus the best ln L
     constrained_directions: int
-    wall_gain: float  # in χ², from moving out the walls that the posterior presses on
+    wall_gain: float  # in χ², from moving out the bounds that the posterior presses on
     directions: list[Direction]
     shrinkage: list[dict[str, float | str]]  # rows of shrinkage.csv
     inclusion: list[Inclusion]

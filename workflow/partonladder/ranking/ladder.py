@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import chdtrc
 
-from ..closure.battery import l1_pull
+from ..closure.ensemble import l1_pull
 from ..config import ModelConfig
 from ..errors import InputError
 from ..records import JsonRecord

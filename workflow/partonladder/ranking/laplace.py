@@ -1,6 +1,6 @@
 """The evidence of a quadratic ln L under the actual prior.
 
-Laplace's formula diverges in a flat direction and ignores walls. Here only the likelihood is
+Laplace's formula diverges in a flat direction and ignores bounds. Here only the likelihood is
 approximated: its integral over the prior is exact for normal priors, and done by expectation
 propagation for bounded ones (Cunningham, Hennig and Lacoste-Julien, arXiv:1111.6832).
 

@@ -55,9 +55,9 @@ def reweight(
         narrow = marginal.stated()
         wide = full[name].stated()
         low, high = narrow.support()
-        wall_low, wall_high = wide.support()
-        # There are no samples beyond the full prior's walls (eq. 2).
-        if low < wall_low - 1e-12 or high > wall_high + 1e-12:
+        full_low, full_high = wide.support()
+        # There are no samples beyond the full prior's bounds (eq. 2).
+        if low < full_low - 1e-12 or high > full_high + 1e-12:
             raise ReductionError(f"the reduced prior of {name} leaves the full prior's support")
         log_ratio += narrow.logpdf(samples[name]) - wide.logpdf(samples[name])
     # A sample that rounding has put outside both priors has the ratio 0/0, and counts for nothing.

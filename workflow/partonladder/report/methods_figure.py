@@ -15,7 +15,7 @@ from ..ranking.average import AVERAGE
 from .style import FLAVOUR_LABELS, PALETTE, RC, WIDTH, add_axes, column_figure, legend, log_x
 
 FLAVOURS = ("g", "uv", "dv", "ubar", "dbar", "s")
-BATTERIES = {"closure": "truths from the prior", "foreign": "foreign truths"}
+ENSEMBLES = {"closure": "truths from the prior", "foreign": "foreign truths"}
 
 
 def _draw_bands(ax: Axes, rows: pd.DataFrame, colours: Mapping[str, str]) -> None:
@@ -67,10 +67,10 @@ def methods_figure(coverage: pd.DataFrame, bands: pd.DataFrame) -> Figure:
         if not column:
             ax.set_ylabel("68% band, in Bayesian σ")
     overall = coverage[coverage.flavour == "all"]
-    for place, (battery, rows) in enumerate(overall.groupby("truths")):
+    for place, (ensemble, rows) in enumerate(overall.groupby("truths")):
         ax = add_axes(figure, grid[2, 3 * place : 3 * place + 3])
         _draw_coverage(ax, rows, colours)
-        ax.set_title(BATTERIES[str(battery)])
+        ax.set_title(ENSEMBLES[str(ensemble)])
     legend(figure, [(Line2D([], [], color=colour), method) for method, colour in colours.items()])
     return figure
 

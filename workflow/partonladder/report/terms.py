@@ -26,7 +26,7 @@ LOG_Z = Term(
     " good fit, and penalises freedom that the data do not need.",
 )
 OCCAM = "what a model pays for the part of its prior that the data rule out"
-WALL = "A wall is an end of a parameter's allowed range"
+BOUND = "A bound is an end of a parameter's allowed range"
 
 LADDER: Columns = MODEL | {
     "parameters": Term("parameters"),
@@ -104,21 +104,21 @@ AUDIT: Columns = MODEL | {
         "directions fixed", "Combinations of parameters that the data fix better than the prior."
     ),
     "parameters_on_wall": Term(
-        "walls pressed",
-        f"{WALL}. It is pressed if the posterior's mean is within 1.5σ of it.",
+        "bounds pressed",
+        f"{BOUND}. It is pressed if the posterior's mean is within 1.5σ of it.",
     ),
     "wall_gain_chi2": Term(
-        "χ² gained beyond them", "If each pressed wall moved out by its prior's width."
+        "χ² gained beyond them", "If each pressed bound moved out by its prior's width."
     ),
     "laplace_flag": Term("why the estimate fails"),
-    "walls": Term("which walls"),
+    "walls": Term("which bounds"),
 }
 PAIRS: Columns = {
     "loser": Term("rival"),
     "label": Term(
         "the lead is",
         "Prior-dependent if the widening is below 10, or the rival's gain would close the gap."
-        " Prior-proof if it is above 1000 and no wall is pressed. Otherwise audit-worthy.",
+        " Prior-proof if it is above 1000 and no bound is pressed. Otherwise audit-worthy.",
     ),
     "delta_log_z": Term("lead", "In ln Z."),
     "likelihood_gap": Term(
@@ -130,10 +130,10 @@ PAIRS: Columns = {
         "The factor on every prior's width whose volume alone would close the gap.",
     ),
     "volume_argument_void": Term(
-        "rival presses a wall",
-        f"{WALL}. Moving it could improve the fit too, which the widening leaves out.",
+        "rival presses a bound",
+        f"{BOUND}. Moving it could improve the fit too, which the widening leaves out.",
     ),
-    "loser_wall_gain_chi2": Term("χ² it would gain", "If those walls moved out."),
+    "loser_wall_gain_chi2": Term("χ² it would gain", "If those bounds moved out."),
 }
 
 # Under the answers at the top of the page.
@@ -154,7 +154,7 @@ ON_PREFERENCE = (
         "The evidence",
         "Z is the likelihood averaged over the prior. A number after a model is its gap in ln Z.",
     ),
-    Term("A wall", "is an end of a parameter's allowed range."),
+    Term("A bound", "is an end of a parameter's allowed range."),
     Term("A mode", "is a peak of the posterior."),
     Term(
         "A lead",

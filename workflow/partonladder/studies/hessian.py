@@ -34,7 +34,7 @@ class HessianFit:
 
     @classmethod
     def at(cls, likelihood: CompressedLikelihood, centre: np.ndarray) -> Self:
-        """With Gauss and Newton's curvature JᵀJ + 1, which is positive even beside a wall."""
+        """With Gauss and Newton's curvature JᵀJ + 1, which is positive even beside a bound."""
         slope = jacobian(likelihood, centre)
         curvatures, axes = np.linalg.eigh(slope.T @ slope)
         return cls(centre, (axes / np.sqrt(np.abs(curvatures) + 1)).T)

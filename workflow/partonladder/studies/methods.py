@@ -45,7 +45,7 @@ class Experiment:
     """Pseudo-data, with the truth and our own posterior at the probes."""
 
     name: str  # it fixes the random numbers
-    battery: str
+    ensemble: str
     truth_name: str
     data: np.ndarray
     truth: np.ndarray  # x·f [flavour, x]
@@ -106,7 +106,7 @@ def _scores(band: Band, truth: np.ndarray) -> pd.DataFrame:
 def coverage_table(
     fitter: Fitter, wanted: Studies, experiments: Iterable[Experiment]
 ) -> pd.DataFrame:
-    """A row for each battery, method and flavour. Every truth counts alike."""
+    """A row for each ensemble, method and flavour. Every truth counts alike."""
     parts = []
     for each in experiments:
         by_method: dict[str, Band] = {BAYESIAN: bands(_shown(each.draws))}
@@ -114,7 +114,7 @@ def coverage_table(
         by_method |= standard_bands(fitter, wanted, each.name, each.data, x)
         for method, band in by_method.items():
             scores = _scores(band, _shown(each.truth))
-            parts.append(scores.assign(truths=each.battery, method=method, truth=each.truth_name))
+            parts.append(scores.assign(truths=each.ensemble, method=method, truth=each.truth_name))
     rows = []
     place = ["truths", "method", "flavour"]
     for key, own in pd.concat(parts).groupby(place, sort=False):

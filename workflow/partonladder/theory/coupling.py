@@ -31,7 +31,9 @@ ALPHA_S = "alpha_s"  # the parameter's name
 NODES = np.array([-1, -np.sqrt(0.5), np.sqrt(0.5), 1])
 CHECKED = 0.38  # the t at which a polynomial through them errs most
 # Errors are norms over all points, in σ of the data: one of ε moves χ² by about 2ε.
-TRUNCATION = 0.1  # of each power, for PDFs that are wholly unlike the t0 ones, at the prior's walls
+TRUNCATION = (
+    0.1  # of each power, for PDFs that are wholly unlike the t0 ones, at the prior's bounds
+)
 LARGEST_ERROR = 0.1  # of the polynomial, for the t0 PDFs
 STEP = 1e-5  # in x·f, of the finite differences
 # The momentum that a change of each flavour may carry, and the range of its power of 1 - x.

@@ -14,10 +14,10 @@ from ..surface import Surface
 from .points import Points
 from .ties import log_chance_above
 
-HORIZON = 400  # chains, over which each parameter's memory is averaged
+HORIZON = 400  # chains, over which each parameter's autocorrelation is averaged
 LEAST_STEPS = 4  # with fewer, chains are slow in a straight valley too
-HELD_FAST = 0.9  # one parameter's memory
-# Levels of the parameters' mean memory.
+HELD_FAST = 0.9  # one parameter's autocorrelation
+# Levels of the parameters' mean autocorrelation.
 SLOW = 0.25
 STILL_SLOW = 0.45  # in spite of both remedies, so that the contours get twice the work
 VERY_SLOW = 0.55
@@ -33,10 +33,10 @@ STEPS_PER_CONTOUR = 8
 class Remedies:
     """What one run has learnt about its valley's bend."""
 
-    def __init__(self, dimension: int, steps: int, is_dear: bool = False) -> None:
+    def __init__(self, dimension: int, steps: int, is_expensive: bool = False) -> None:
         self.steps = steps
-        self.is_dear = is_dear
-        self.memories = np.zeros(dimension)  # of each parameter, over the latest chains
+        self.is_expensive = is_expensive
+        self.autocorrelations = np.zeros(dimension)  # of each parameter, over the latest chains
         self.long_trajectories = False
         self.contours = False
         self.step_size = FIRST_STEP_SIZE
@@ -47,21 +47,23 @@ class Remedies:
             return
         # Independent points lie twice the variance apart, in the mean square.
         distances = ((ends.z - starts.z) ** 2).mean(axis=0)
-        memories = 1 - distances / (2 * live.z.var(axis=0)).clip(1e-300)
-        self.memories += min(len(starts.z) / HORIZON, 1) * (memories.clip(-1) - self.memories)
+        autocorrelations = 1 - distances / (2 * live.z.var(axis=0)).clip(1e-300)
+        self.autocorrelations += min(len(starts.z) / HORIZON, 1) * (
+            autocorrelations.clip(-1) - self.autocorrelations
+        )
 
-        mean = self.memories.mean()
-        one_is_held = self.memories.max() > HELD_FAST
+        mean = self.autocorrelations.mean()
+        one_is_held = self.autocorrelations.max() > HELD_FAST
         is_early = log_l_scale > FAR_FROM_POSTERIOR
         # Global data hold a small-x power fast, against the freedom that can stand in for it. The
-        # remedies would make such a fit several times dearer, so they wait for more slow ones.
-        if self.is_dear and mean <= (SLOW if is_early else VERY_SLOW):
+        # remedies would make such a fit cost several times more, so they wait for more slow ones.
+        if self.is_expensive and mean <= (SLOW if is_early else VERY_SLOW):
             one_is_held = False
         if self.long_trajectories:
             self.contours |= bool(one_is_held)
         elif mean > VERY_SLOW or (is_early and (one_is_held or mean > SLOW)):
             self.long_trajectories = True
-            self.memories[:] = 0  # the first remedy gets a trial of its own
+            self.autocorrelations[:] = 0  # the first remedy gets a trial of its own
 
     def follow_contours(
         self,
@@ -74,7 +76,7 @@ class Remedies:
         """Move some of the chains in place, above the last of the newly `dead`."""
         count = len(chains.z)
         move = ContourMove(Surface.near(target, dead.z, 1 / log_l_scale), self.step_size)
-        work = 2 * self.steps if self.memories.mean() > STILL_SLOW else self.steps
+        work = 2 * self.steps if self.autocorrelations.mean() > STILL_SLOW else self.steps
         trajectories = math.ceil(count * work / STEPS_PER_CONTOUR)
         moved = []
         for done in range(0, trajectories, count):

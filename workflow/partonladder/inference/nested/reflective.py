@@ -4,9 +4,9 @@ A chain takes leapfrog steps in the prior's potential |z|²/2 (Neal, arXiv:1206.
 ends below the threshold, the momentum reflects in the likelihood's gradient (Betancourt,
 arXiv:1005.0157). The trajectory stops at its k-th point above the threshold, for a random k.
 
-That map is reversible and keeps volume whatever the gradient's accuracy, so the target's guide, a
-cheap approximation of ln L, steers it. Metropolis then accepts the end, if its exact ln L is above
-the threshold.
+That map is reversible and keeps volume whatever the gradient's accuracy, so the target's surrogate,
+a cheap approximation of ln L, steers it. Metropolis then accepts the end, if its exact ln L is
+above the threshold.
 """
 
 import math
@@ -28,19 +28,21 @@ MOST_STEPS = 64  # a trajectory that has not reached its k-th point by then is r
 # does, so half of them make way for half as many that are this many times as long.
 STRETCH = 8
 FIRST_STEP_SIZE = 0.3
-SMALLEST_STEP_SIZE = 1e-4  # so that a stretch where the guide is blind does not freeze later chains
+SMALLEST_STEP_SIZE = (
+    1e-4  # so that a stretch where the surrogate is blind does not freeze later chains
+)
 SHARE_INSIDE = 0.55  # the share of steps that end above the threshold is tuned to this
 LEAST_ACCEPTANCE = 0.75
 STIFFNESS = 0.3  # the gradients' weight in the metric; 0.3 to 3 mix about equally well
 RENEWAL = 0.45  # the share of new gradients at which the metric is worked out again
-ROUGH_GUIDE = 0.05  # a scatter about the exact ln L, in units of the live points' spread
-GUIDE_ROUNDING = 3e-7  # of single precision; on a plateau it would decide who is inside
+ROUGH_SURROGATE = 0.05  # a scatter about the exact ln L, in units of the live points' spread
+SURROGATE_ROUNDING = 3e-7  # of single precision; on a plateau it would decide who is inside
 
 # A chain is one row of numbers to the compiled step: these four, then y, p and the gradient.
 POINTS_LEFT = 0  # of the k. The row is stepped while this is positive; negative means refused
 STEPS_LEFT = 1
 STEP_SIZE = 2
-GUIDE_LOG_L = 3
+SURROGATE_LOG_L = 3
 HEAD = 4
 
 
@@ -52,7 +54,7 @@ class Frame:
     axes: np.ndarray  # [d, axis]: orthogonal columns
     variances: np.ndarray  # [axis]: their squared lengths
     pull: np.ndarray  # [axis]: centre·axes
-    threshold: float  # of the guide
+    threshold: float  # of the surrogate
 
     @classmethod
     def at_rest(cls, dimension: int) -> "Frame":
@@ -88,7 +90,7 @@ def _leapfrog_step(target: Target, shared: Shared, row: jax.Array) -> jax.Array:
 
     def height_at(z: jax.Array) -> tuple[jax.Array, jax.Array]:
         """Positive inside. Outside, its gradient is normal to the boundary that was crossed."""
-        log_l, constraints = target.guide(shared, z)
+        log_l, constraints = target.surrogate(shared, z)
         height = log_l - shared["threshold"]
         if constraints.size:
             height = jnp.where(constraints.min() < 0, constraints.min(), height)
@@ -122,18 +124,18 @@ def _squares(rows: np.ndarray) -> np.ndarray:
     return np.asarray(np.vecdot(rows, rows))
 
 
-def _guide_threshold(dead: Points, guide_log_l: np.ndarray) -> tuple[float, float]:
-    """The last dead point's ln L on the guide's scale, and the guide's scatter at the dead points.
+def _surrogate_threshold(dead: Points, surrogate_log_l: np.ndarray) -> tuple[float, float]:
+    """The last dead point's ln L on the surrogate's scale, and its scatter at the dead points.
 
-    It is lowered by that scatter. The guide's boundary then lies a little outside the exact one,
-    so that no chain starts beyond it.
+    It is lowered by that scatter. The surrogate's boundary then lies a little outside the exact
+    one, so that no chain starts beyond it.
     """
-    errors = dead.log_l - guide_log_l
+    errors = dead.log_l - surrogate_log_l
     errors[~np.isfinite(errors)] = 0
     offset = _median(errors)
     scatter = _median(np.abs(errors - offset))
     lowered = dead.log_l[-1] - offset - 4 * scatter
-    return lowered - GUIDE_ROUNDING * (1 + abs(lowered)), scatter
+    return lowered - SURROGATE_ROUNDING * (1 + abs(lowered)), scatter
 
 
 class Reflective:
@@ -152,13 +154,13 @@ class Reflective:
         self.scores = np.zeros((0, target.dimension))
         self.unused_scores = 0  # those that are newer than the metric
         self.metric = np.ones(target.dimension), np.eye(target.dimension)
-        self.double = False  # whether the guide runs in double precision
+        self.double = False  # whether the surrogate runs in double precision
         self.calls = 0
         self.non_finite = 0
 
     @property
     def shared(self) -> Shared:
-        """The guide's arrays."""
+        """The surrogate's arrays."""
         return self.target.shared
 
     def exact_log_l(self, z: np.ndarray) -> np.ndarray:
@@ -184,15 +186,15 @@ class Reflective:
         """
         chains = Points(starts.z.copy(), starts.log_l.copy())
         count = len(chains.z)
-        guide_log_l, gradients = self._probe(np.vstack([chains.z, dead.z]))
+        surrogate_log_l, gradients = self._probe(np.vstack([chains.z, dead.z]))
         # The constrained prior is much like the prior times L^β, for β = 1 / log_l_scale.
         self._learn(gradients[count:] / log_l_scale)
         variances, axes = self.metric
         centre = chains.z.mean(axis=0)
-        guide_threshold, scatter = _guide_threshold(dead, guide_log_l[count:])
-        frame = Frame(centre, axes, variances, centre @ axes, guide_threshold)
-        # No trajectory ends outside the guide's boundary, so one from there could not be reversed.
-        movable = guide_log_l[:count] > guide_threshold
+        surrogate_threshold, scatter = _surrogate_threshold(dead, surrogate_log_l[count:])
+        frame = Frame(centre, axes, variances, centre @ axes, surrogate_threshold)
+        # No trajectory ends outside the surrogate's boundary, so one from there has no reverse.
+        movable = surrogate_log_l[:count] > surrogate_threshold
         stretches = [1] * self.trajectories
         # Where rounding matters, the valley is too thin for even a long trajectory to get far.
         if is_curved and not self.double:
@@ -201,8 +203,8 @@ class Reflective:
         tally = self._follow_trajectories(chains, movable, frame, dead.log_l[-1], stretches, rng)
         self._tune(tally, variances)
         # Beside a pole, such as that of a sum rule's norm, single precision blurs the boundary.
-        # A dear target's guide is rough for its truncation, which more precision would not cure.
-        is_rough = scatter > ROUGH_GUIDE * log_l_scale and not self.target.is_dear
+        # An expensive target's surrogate is rough for its truncation, not for its precision.
+        is_rough = scatter > ROUGH_SURROGATE * log_l_scale and not self.target.is_expensive
         self.double |= bool(is_curved and is_rough)
         return chains
 
@@ -277,7 +279,7 @@ class Reflective:
         stiff_directions = (1 - variances).sum()
         wanted_inside = max(SHARE_INSIDE, 0.85 - 0.1 * stiff_directions)
         spare_inside = tally.steps_inside / tally.steps - wanted_inside
-        # Refusals by the exact ln L are left out, since a shorter step would not cure the guide.
+        # Refusals by the exact ln L are left out, since no shorter step cures the surrogate.
         spare_acceptance = tally.conserving / tally.trajectories - LEAST_ACCEPTANCE
         self.step_size *= np.exp(min(spare_inside, spare_acceptance))
         self.step_size = max(self.step_size, SMALLEST_STEP_SIZE)
@@ -308,13 +310,13 @@ class Reflective:
         return variances, rotation * np.sqrt(variances)
 
     def _probe(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The guide's value and gradient: a step of size zero, so that one program serves both."""
+        """The surrogate's value and gradient: a step of size zero, so one program serves both."""
         d = self.target.dimension
         rows = np.zeros((len(z), HEAD + 3 * d))
         rows[:, HEAD : HEAD + d] = z
         ends = self._integrate(Frame.at_rest(d), rows).astype(float)
         self.calls += len(z)
-        return ends[:, GUIDE_LOG_L], ends[:, -d:]
+        return ends[:, SURROGATE_LOG_L], ends[:, -d:]
 
     def _integrate(self, frame: Frame, rows: np.ndarray) -> np.ndarray:
         """Step each row to the end of its trajectory."""

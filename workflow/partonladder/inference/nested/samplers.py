@@ -25,18 +25,18 @@ from scipy.special import ndtr, ndtri
 from ...likelihood.target import LeastSquares, Target
 from ..modes import Modes
 from ..run import Run, insertion_p_value
+from .autocorrelation import Autocorrelation
 from .curved import Remedies
+from .delayed_acceptance import kernel_for
 from .evidence import RunningEvidence
 from .jumps import jump, with_live_points
-from .memory import Memory
 from .points import Points
 from .reflective import Reflective
-from .thrifty import kernel_for
 from .ties import break_ties
 
 DRAWS_PER_TRAJECTORY = 8  # candidates for a chain's jump: more steps buy more of these too
 CARRIED_COPIES = 2
-# The guide cannot steer on a plateau or at a summit, where a tenth of the live points are this
+# The surrogate cannot steer on a plateau or at a summit, where a tenth of the live points are this
 # close to the threshold, nor through a feature that it lacks, where most trajectories are refused.
 LEVEL_GROUND = 1e-3
 STUCK = 0.5
@@ -114,7 +114,7 @@ class StaticSampler(Sampler):  # type: ignore[misc]
         self.prior_fraction = prior_fraction
         self.evidence = RunningEvidence(count)
         self.highest = float(live.log_l.max())  # ln L of the best live point
-        self.memory = Memory()
+        self.autocorrelation = Autocorrelation()
         self.insertion_ranks: list[int] = []
 
     @property
@@ -179,7 +179,7 @@ class StaticSampler(Sampler):  # type: ignore[misc]
             "non_finite": self.kernel.non_finite,
             "prior_fraction": self.prior_fraction,
             "insertion_p": insertion_p_value(np.array(self.insertion_ranks), self.nlive),
-            **self.memory.summary(),
+            **self.autocorrelation.summary(),
         }
         return Run(z, log_l, log_l_birth, diagnostics)
 
@@ -204,7 +204,7 @@ class StockSampler(StaticSampler):
     def _new_point(self, loglstar: float) -> tuple[Any, ...]:
         u, z, log_l, calls, statistics = super()._new_point(loglstar)
         end = Points(z[None], np.array([float(log_l)]))
-        self.memory.add(self.live, self.live.only(self.start), end)
+        self.autocorrelation.add(self.live, self.live.only(self.start), end)
         return u, z, log_l, calls, statistics
 
 
@@ -226,7 +226,7 @@ class BatchSampler(StaticSampler):
         # dynesty wants a likelihood and a kernel of its own, but will never call them.
         super().__init__(OnePoint(target), live, prior_fraction, rng, sample="rwalk")
         self.kernel = kernel_for(target, trajectories, window=live_points)
-        self.remedies = Remedies(target.dimension, trajectories, target.is_dear)
+        self.remedies = Remedies(target.dimension, trajectories, target.is_expensive)
         self.modes = modes
         self.batches_since_jump = 0
         self.dead_shown = 0  # how many dead points the kernel has learnt from
@@ -255,12 +255,12 @@ class BatchSampler(StaticSampler):
         # A few points on a spike must not set the scale of ln L for all the others.
         log_l_scale = float(min(heights.mean(), 3 * heights[len(heights) // 2]))
         on_level_ground = heights[len(heights) // 10] < LEVEL_GROUND
-        guide_is_blind = on_level_ground or self.kernel.acceptance < STUCK
+        surrogate_is_blind = on_level_ground or self.kernel.acceptance < STUCK
 
         chains = Points(starts.z.copy(), self.kernel.exact_log_l(starts.z))
         is_paused = self.remedies.contours and self.batches_since_jump % JUMP_PAUSE > 0
         self.batches_since_jump += 1
-        if self.modes is not None and (len(self.modes) > 1 or guide_is_blind) and not is_paused:
+        if self.modes is not None and (len(self.modes) > 1 or surrogate_is_blind) and not is_paused:
             others = self.live_v[np.setdiff1d(above, chosen, assume_unique=True)]
             chains = self._jump(self.modes, chains, others, threshold)
             if (chains.z != starts.z).any():
@@ -274,7 +274,7 @@ class BatchSampler(StaticSampler):
             chains, dead, log_l_scale, self.rstate, remedies.long_trajectories
         )
         ends = Points(chains.z, break_ties(chains.log_l, threshold, self.rstate))
-        self.memory.add(self.live, starts, ends)
+        self.autocorrelation.add(self.live, starts, ends)
         if not on_level_ground:
             remedies.watch(self.live, starts, ends, log_l_scale)
         self.queue = list(zip(ends.z, ends.log_l.tolist(), strict=True))

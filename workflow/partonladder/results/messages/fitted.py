@@ -76,8 +76,8 @@ def _order(config: Config, datasets: Sequence[Dataset], theory: TheoryConfig) ->
 
 
 def _coupling(theory: TheoryConfig) -> str:
-    if walls := theory.alpha_s_range:
-        return f"Fitted between {walls[0]:g} and {walls[1]:g}, at {theory.alpha_s_scale:g} GeV"
+    if bounds := theory.alpha_s_range:
+        return f"Fitted between {bounds[0]:g} and {bounds[1]:g}, at {theory.alpha_s_scale:g} GeV"
     return f"{theory.central_alpha_s:g} at {theory.alpha_s_scale:g} GeV"
 
 

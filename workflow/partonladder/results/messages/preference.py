@@ -9,7 +9,7 @@ from ...ranking.pairs import audit_pair
 
 NOTABLE_WEIGHT = 0.1
 NOTABLE_GAIN = 1.0  # in χ²
-MOST_WALLS_NAMED = 4
+MOST_BOUNDS_NAMED = 4
 
 
 def _on_the_winner(ladder: Ladder) -> list[str]:
@@ -41,26 +41,26 @@ def _on_the_lead(ladder: Ladder, explained: Mapping[str, Explanation]) -> list[s
     ]
 
 
-def _on_the_walls(entry: Entry, found: Explanation) -> list[str]:
+def _on_the_bounds(entry: Entry, found: Explanation) -> list[str]:
     names = list(entry.fit.summary.walls)
     if not names:
         return []
-    listed = ", ".join(names[:MOST_WALLS_NAMED]) + (", ..." if names[MOST_WALLS_NAMED:] else "")
-    walls = "a wall" if len(names) == 1 else f"{len(names)} walls"
-    # The best fit can lie far from the posterior, in the tails of normal priors and off the walls.
+    listed = ", ".join(names[:MOST_BOUNDS_NAMED]) + (", ..." if names[MOST_BOUNDS_NAMED:] else "")
+    bounds = "a bound" if len(names) == 1 else f"{len(names)} bounds"
+    # The best fit can lie far from the posterior, in the tails of normal priors and off the bounds.
     if gain := round(found.wall_gain, 1):
         effect = f"Moving out by one width would lower χ² by {gain:.1f}."
     else:
         effect = "Moving out would move its posterior, though it would not lower its best χ²."
-    return [f"Caution: {entry.model} presses on {walls} of its prior ({listed}). {effect}"]
+    return [f"Caution: {entry.model} presses on {bounds} of its prior ({listed}). {effect}"]
 
 
 def preference(ladder: Ladder, explained: Mapping[str, Explanation]) -> list[str]:
-    """Walls are told for the winner, and where they hold back a model that shapes the average."""
+    """Bounds are told for the winner, and where they hold back a model that shapes the average."""
     sentences = _on_the_winner(ladder) + _on_the_lead(ladder, explained)
     for entry in ladder.ranked:
         found = explained[entry.model]
         matters = ladder.weights[entry.model] >= NOTABLE_WEIGHT and found.wall_gain >= NOTABLE_GAIN
         if entry is ladder.ranked[0] or matters:
-            sentences += _on_the_walls(entry, found)
+            sentences += _on_the_bounds(entry, found)
     return sentences

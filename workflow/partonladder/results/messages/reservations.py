@@ -58,7 +58,7 @@ def _on_the_covariances(ladder: Ladder) -> list[str]:
         )
     if scaled := [row.model for row in ladder.rows if row.chi2_scaled is not None]:
         sentences.append(
-            f"An error scale makes {', '.join(scaled)} adequate unless it meets a wall of its"
+            f"An error scale makes {', '.join(scaled)} adequate unless it meets a bound of its"
             " prior, so look at its size. Their χ²/N is with the stated uncertainties."
         )
     return sentences

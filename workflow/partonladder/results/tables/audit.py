@@ -1,4 +1,4 @@
-"""The tables that explain the ranking: Occam terms, walls, and each gap's hold on the priors."""
+"""The tables that explain the ranking: Occam terms, bounds, and each gap's hold on the priors."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict

@@ -1,7 +1,7 @@
 """Choose the few x-nodes from which one model's predictions can be told.
 
 A form is smooth and has few parameters, so x·f at a few nodes nearly fixes it at all the others.
-The guide (see `Target`) is cheap because it evaluates the form only there.
+The surrogate (see `Target`) is cheap because it evaluates the form only there.
 """
 
 from typing import NamedTuple

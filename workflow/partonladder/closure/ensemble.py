@@ -1,4 +1,4 @@
-"""The gates on a battery of L1 fits: truths from the prior, with noise on their data."""
+"""The gates on an ensemble of L1 fits: truths from the prior, with noise on their data."""
 
 from collections.abc import Mapping, Sequence
 
@@ -57,7 +57,7 @@ def _pull_gate(fits: Sequence[Summary]) -> Gate:
     d_eff = float(np.mean([fit.d_eff for fit in fits]))
     limits = scipy.stats.chi2.ppf([rate / 2, 1 - rate / 2], n * count) / count - n
     value, low, high = (l1_pull(n - d_eff + e, n, d_eff) for e in (excess, *limits))
-    meaning = "the battery's mean pull of χ²_min against N - d_eff"
+    meaning = "the ensemble's mean pull of χ²_min against N - d_eff"
     advice = "check the covariance, or " + MORE_WORK
     return Gate("l1_pull", value, 0, low, high, meaning, advice, rate, error=count**-0.5)
 
@@ -117,7 +117,9 @@ def _bias_gates(pools: Pools) -> list[Gate]:
         (s for s in factors if null_interval(ratios(s), 1 - POWER_OF_A_STAGE)[0] > high), 0.0
     )
     meaning = "the truth's squared distance over the bands' variance, in principal components"
-    power = "the smallest fractional narrowing of the bands that this battery catches 9 times in 10"
+    power = (
+        "the smallest fractional narrowing of the bands that this ensemble catches 9 times in 10"
+    )
     value = float(np.mean([ratio[0] for ratio in actual]))
     return [
         Gate("bias_to_variance", value, 1, None, high, meaning, MORE_WORK, rate),

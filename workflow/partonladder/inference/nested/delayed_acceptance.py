@@ -1,11 +1,11 @@
-"""The reflective kernel for a dear likelihood, where one exact value costs a whole trajectory.
+"""The reflective kernel for an expensive likelihood, whose value costs a whole trajectory.
 
 It saves exact values in two ways. Neither changes the density that a move keeps.
 
-- Several trajectories in a row keep the prior inside the guide's boundary, and are reversible
+- Several trajectories in a row keep the prior inside the surrogate's boundary, and are reversible
   together. So the exact ln L need only judge the last end, as in delayed acceptance.
-- The guide is fitted to the whole prior. Among the live points its error is nearly linear in its
-  own residuals, so a shift of its data takes most of it away, and fewer ends are refused.
+- The surrogate is fitted to the whole prior. Among the live points its error is nearly linear in
+  its own residuals, so a shift of its data takes most of it away, and fewer ends are refused.
 """
 
 import math
@@ -16,7 +16,7 @@ import numpy as np
 
 from ...likelihood.fast import CompressedLikelihood
 from ...likelihood.simd import Shared
-from ...likelihood.sketch import Sketch
+from ...likelihood.surrogate import Surrogate
 from ...likelihood.target import Target
 from .points import Points
 from .reflective import Frame, Reflective, Tally
@@ -51,7 +51,7 @@ def fitted_shift(residuals: np.ndarray, errors: np.ndarray) -> np.ndarray:
     return shift
 
 
-class Thrifty(Reflective):
+class DelayedAcceptance(Reflective):
     """Like the metric, all that it learns comes from dead points and earlier batches."""
 
     target: CompressedLikelihood
@@ -59,14 +59,16 @@ class Thrifty(Reflective):
     def __init__(self, target: CompressedLikelihood, trajectories: int, window: int) -> None:
         super().__init__(target, trajectories, window)
         self.shift = np.zeros(len(target.shared["data"]))
-        self.residuals = np.zeros((0, len(self.shift)))  # the guide's, at the latest dead points
-        self.errors = np.zeros(0)  # the exact ln L minus the guide's, at the same
+        self.residuals = np.zeros(
+            (0, len(self.shift))
+        )  # the surrogate's, at the latest dead points
+        self.errors = np.zeros(0)  # the exact ln L minus the surrogate's, at the same
         self.refused = 0.5  # the share of ends that the exact ln L refuses
         self.known: dict[bytes, float] = {}  # the exact ln L of earlier ends, until they die
 
     @property
     def shared(self) -> Shared:
-        """The guide's arrays, with its data shifted."""
+        """The surrogate's arrays, with its data shifted."""
         return self.target.shared | {"data": self.target.shared["data"] + self.shift}
 
     def exact_log_l(self, z: np.ndarray) -> np.ndarray:
@@ -85,16 +87,16 @@ class Thrifty(Reflective):
         is_curved: bool = False,
     ) -> Points:
         """As the plain kernel's."""
-        self._correct_guide(dead)
+        self._correct_surrogate(dead)
         ends = super().move(starts, dead, log_l_scale, rng, is_curved)
         for point in dead.z:
             self.known.pop(point.tobytes(), None)
         self.known |= {z.tobytes(): log_l for z, log_l in zip(*ends, strict=True)}
         return ends
 
-    def _correct_guide(self, dead: Points) -> None:
+    def _correct_surrogate(self, dead: Points) -> None:
         """Fit the shift to the earlier dead points, and keep it if it serves the new ones."""
-        residuals = Sketch(self.target).residuals(dead.z)
+        residuals = Surrogate(self.target).residuals(dead.z)
         with np.errstate(all="ignore"):
             errors = dead.log_l + (residuals**2).sum(axis=1) / 2
         usable = np.abs(errors) < 1e50
@@ -160,6 +162,6 @@ class Thrifty(Reflective):
 
 def kernel_for(target: Target, trajectories: int, window: int) -> Reflective:
     """The kind that suits the cost of its exact ln L."""
-    if isinstance(target, CompressedLikelihood) and target.is_dear:
-        return Thrifty(target, trajectories, window)
+    if isinstance(target, CompressedLikelihood) and target.is_expensive:
+        return DelayedAcceptance(target, trajectories, window)
     return Reflective(target, trajectories, window)

@@ -1,8 +1,8 @@
-"""*Memory* is the autocorrelation between the start of a chain and its end.
+"""The autocorrelation between the start of a chain and its end.
 
 Nested sampling assumes that each new point is an independent draw, but a chain starts at a live
-point. Memory is 0 if its end is independent of that start, and 1 if it has not moved. It is
-measured in position, and in the rank of ln L, on which the evidence depends directly.
+point. Autocorrelation is 0 if its end is independent of that start, and 1 if it has not moved. It
+is measured in position, and in the rank of ln L, on which the evidence depends directly.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import numpy as np
 
 from .points import Points
 
-# The memory of position averages over d directions, so one batch in so many measures it well.
+# That of position averages over d directions, so one batch in so many measures it well.
 POSITION_STRIDE = 4
 
 
@@ -31,7 +31,7 @@ class _Ratio:
         return float(self.numerator / max(self.denominator, 1e-300))
 
 
-class Memory:
+class Autocorrelation:
     """Σ start·end / Σ start·start over a whole run, both taken from the live points' mean."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""The kernel for dear likelihoods, against rejection and importance sampling."""
+"""The kernel for expensive likelihoods, against rejection and importance sampling."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from hadronic_toy import likelihood_of, toy_model
-from partonladder.inference.nested import thrifty
+from partonladder.inference.nested import delayed_acceptance
 from partonladder.inference.nested.checkpoint import Checkpoint
 from partonladder.inference.nested.points import Points
 from partonladder.inference.nested.sampling import Settings, generator, sample
@@ -31,13 +31,13 @@ def test_rows_of_trajectories_keep_the_constrained_prior(
     dead = drawn.only(order[47_900:48_000])
     starts, others = (drawn.only(half) for half in np.split(rng.permutation(order[48_000:]), 2))
 
-    kernel = thrifty.Thrifty(likelihood, 8, 100)
+    kernel = delayed_acceptance.DelayedAcceptance(likelihood, 8, 100)
     kernel.refused = 0  # so that the rows are as long as can be
-    # A wrong guide, whose boundary lies well outside the exact one.
-    monkeypatch.setattr(kernel, "_correct_guide", lambda dead: None)
+    # A wrong surrogate, whose boundary lies well outside the exact one.
+    monkeypatch.setattr(kernel, "_correct_surrogate", lambda dead: None)
     kernel.shift += 0.1 * np.sqrt(-dead.log_l[-1]) * rng.standard_normal(len(kernel.shift))
     if not judged:
-        monkeypatch.setattr(thrifty, "log_chance_above", lambda log_l, _: 0 * log_l)
+        monkeypatch.setattr(delayed_acceptance, "log_chance_above", lambda log_l, _: 0 * log_l)
     ends = kernel.move(starts, dead, np.mean(starts.log_l - dead.log_l[-1]), rng, is_curved)
 
     assert ends.log_l == pytest.approx(likelihood.log_l(ends.z))
@@ -86,4 +86,4 @@ def test_a_shift_of_the_data_is_found_in_spite_of_outliers(seed, size):
     shift = rng.standard_normal(size)
     errors = ((residuals**2).sum(axis=1) - ((residuals - shift) ** 2).sum(axis=1)) / 2
     errors[:5] = 1e6
-    assert thrifty.fitted_shift(residuals, errors) == pytest.approx(shift, abs=0.2)
+    assert delayed_acceptance.fitted_shift(residuals, errors) == pytest.approx(shift, abs=0.2)
