@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.integrate import quad
 
 from chain import Chain
+from chance import confirmed
 from partonladder.coverage import scores as coverage
 from partonladder.coverage.published import PUBLISHED
 from partonladder.coverage.truths import (
@@ -73,10 +75,11 @@ def entries(chain, **weights):
     return [chain.entry(chain.models[name], weight) for name, weight in weights.items()]
 
 
-def test_a_stiff_model_misses_the_truth_and_the_average_does_not(chain):
+@confirmed  # three limits of 3σ, on skewed shares: 1% a stage
+def test_a_stiff_model_misses_the_truth_and_the_average_does_not(chain, seed):
     model, run = chain.fitter().model, chain.real_fit()[1].run
-    protons = from_posterior("free", model, run, REALISATIONS, seed=1)
-    truths = Truths.plant(protons, REALISATIONS, chain.problem, seed=1)
+    protons = from_posterior("free", model, run, REALISATIONS, seed=1 + seed)
+    truths = Truths.plant(protons, REALISATIONS, chain.problem, seed=1 + seed)
     scores = chain.foreign_scores(truths, entries(chain, free=0.5, stiff=0.5))
     table = (
         coverage.coverage_tables(scores)["foreign_truths"]
@@ -88,10 +91,13 @@ def test_a_stiff_model_misses_the_truth_and_the_average_does_not(chain):
 
 
 @pytest.mark.parametrize(("averaged", "flagged"), [("free", False), ("stiff", True)])
-def test_only_an_average_whose_priors_lack_the_truths_is_flagged(chain, averaged, flagged):
+@confirmed  # the flag accuses a correct band up to 1.5% of the time
+def test_only_an_average_whose_priors_lack_the_truths_is_flagged(chain, averaged, flagged, seed):
     model = chain.fitter().model
-    z = np.random.default_rng(0).standard_normal((12, model.dimension))
-    truths = Truths.plant(from_parameters("own", model, model.prior.theta(z)), 12, chain.problem, 1)
+    z = np.random.default_rng(seed).standard_normal((12, model.dimension))
+    truths = Truths.plant(
+        from_parameters("own", model, model.prior.theta(z)), 12, chain.problem, seed
+    )
     weights = {name: float(name == averaged) for name in chain.models}
     tables = coverage.coverage_tables(chain.foreign_scores(truths, entries(chain, **weights)))
     rows = tables["foreign_truths"].query("flavour == 'all'").set_index("model")
@@ -105,7 +111,8 @@ def test_only_an_average_whose_priors_lack_the_truths_is_flagged(chain, averaged
     [([], []), (["g"], ["too narrow for g,"]), (["g", "all"], ["covers too little"])],
 )
 def test_the_verdict_names_a_flavour_whose_band_alone_is_too_narrow(shrunk, said):
-    right = {"coverage68": 0.68, "coverage95": 0.95, "chance68": 0.02, "chance95": 0.005}
+    right = {"coverage68": 0.68, "coverage95": 0.95}
+    right |= {"by_chance68": np.linspace(0.46, 0.9), "by_chance95": np.linspace(0.9, 1)}
     scores = pd.DataFrame(
         {"model": "average", "flavour": flavour, "truth": truth, **right}
         | ({"coverage68": 0.4} if flavour in shrunk else {})
@@ -127,12 +134,15 @@ def test_every_proton_gets_a_turn_and_each_turn_its_own_noise(chain):
     assert chi2.mean() == pytest.approx(30, abs=4 * np.sqrt(60 / 400))
 
 
-def summary_of(truths, coverages, chance=0.15):
-    constant = {"model": "average", "flavour": "all", "coverage95": 0.95, "chance95": 0.0}
-    scores = pd.DataFrame({"truth": list(truths), "coverage68": coverages, "chance68": chance**2})
-    scores = scores.assign(**constant, bias=1.0, weight=1.0, half_width=1.0)
-    (row,) = coverage.coverage_tables(scores)["foreign_truths"].itertuples()
-    return row
+def summary_of(truths, coverages, by_chance=(0.46, 0.9), flavours=("all",)):
+    """The last flavour's row. Its 68% band has these coverages."""
+    scores = pd.DataFrame(
+        {"truth": truth, "flavour": flavour, "coverage68": held, "coverage95": 0.95}
+        | {"by_chance68": np.array(by_chance), "by_chance95": np.ones(1)}
+        for flavour in flavours
+        for truth, held in zip(truths, coverages, strict=True)
+    ).assign(model="average", bias=1.0, weight=1.0, half_width=1.0)
+    return coverage.coverage_tables(scores)["foreign_truths"].iloc[-1]
 
 
 def test_errors_come_from_the_scatter_between_truths_which_count_alike():
@@ -143,8 +153,21 @@ def test_errors_come_from_the_scatter_between_truths_which_count_alike():
 
 def test_chance_can_excuse_a_low_coverage_but_its_own_scatter_cannot():
     coverages = [0.05, 0.2, 0.4, 0.7, 0.8, 0.95]
-    assert summary_of("abcdef", coverages, chance=0.15).too_narrow
-    assert not summary_of("abcdef", coverages, chance=0.4).too_narrow
+    assert summary_of("abcdef", coverages, by_chance=np.linspace(0.46, 0.9)).too_narrow
+    assert not summary_of("abcdef", coverages, by_chance=np.linspace(0.2, 1)).too_narrow
+
+
+@pytest.mark.parametrize(
+    ("flavours", "allowed"), [(["all"], 0.015 / 2), (list("guvdwsxyz"), 0.01 / 9 / 2)]
+)
+def test_a_band_that_holds_a_truth_everywhere_or_nowhere_is_accused_as_seldom_as_stated(
+    flavours, allowed
+):
+    """The truths that it holds are then binomial. Two σ would accuse it 1.4% of the time."""
+    truths, by_chance = "abcdefghijkl", np.arange(100) < 68
+    held = np.arange(1, 7)
+    rows = [summary_of(truths, 1.0 * (np.arange(12) < n), 1.0 * by_chance, flavours) for n in held]
+    assert [row.too_narrow for row in rows] == list(stats.binom.cdf(held, 12, 0.68) < allowed)
 
 
 @pytest.mark.parametrize(

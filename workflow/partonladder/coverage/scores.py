@@ -1,12 +1,14 @@
 """How often each model's band, and the average's, holds the planted protons."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..ranking.average import AVERAGE, mixture, model_weights, with_average, with_log_g
+from ..closure.gate import null_interval
+from ..inference.weights import apportion
+from ..ranking.average import AVERAGE, model_weights, with_average, with_log_g
 from ..ranking.entry import Entry
 from ..theory.fk import named_curves
 from .fits import ForeignFit, read_fits
@@ -15,7 +17,9 @@ from .truths import Truths
 ALL = "all"  # the mean over the flavours
 # A band is too narrow if its coverage is below the least wanted, and chance does not explain that.
 LEAST_COVERAGE = {68: 0.60, 95: 0.90}
-CHANCE_SIGMAS = 2.0
+# How often chance may accuse a correct band: over all the flavours, and in any single one.
+FALSE_ALARMS_OVERALL = 0.015
+FALSE_ALARMS_BY_FLAVOUR = 0.01
 SCORES = ["weight", "bias", "coverage68", "coverage95"]
 
 
@@ -34,27 +38,22 @@ def _held(band: Mapping[str, np.ndarray], level: int, curves: np.ndarray) -> np.
     return _by_flavour((band[f"lo{level}"] <= curves) & (curves <= band[f"hi{level}"]))
 
 
-def _chance_variance(
-    band: Mapping[str, np.ndarray],
-    level: int,
-    draws: Mapping[str, np.ndarray],
-    weights: Mapping[str, float],
-) -> np.ndarray:
-    """How coverage would scatter if the band were right, so that any draw could be the truth."""
-    held = {model: _held(band, level, draws[model]) for model in weights if weights[model]}
-    spread = mixture(held, weights)
-    return np.asarray(spread["var_within"] + spread["var_between"])
+def _pooled(draws: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.ndarray:
+    """Equally weighted draws of the mixture. Each model's are in random order."""
+    counts = apportion(np.array(list(weights.values())), min(map(len, draws.values())))
+    return np.concatenate([draws[m][:count] for m, count in zip(weights, counts, strict=True)])
 
 
-def _score(
+def score_realisation(
     xf: np.ndarray, fits: Mapping[str, ForeignFit], priors: Mapping[str, float]
-) -> Iterator[pd.DataFrame]:
-    """One realisation: for each model and the average, a row for each flavour."""
+) -> pd.DataFrame:
+    """For each model and the average, a row for each flavour."""
     log_z = np.array([fit.log_z for fit in fits.values()])
     log_z = with_log_g(log_z, np.array([fit.log_g for fit in fits.values()]))
     weights = dict(zip(fits, model_weights(log_z, [priors[name] for name in fits]), strict=True))
     truth = _curves(xf)
     draws = {model: _curves(fit.xf) for model, fit in fits.items()}
+    parts = []
     for model, band in with_average(draws, weights).items():
         half_width = (band["hi68"] - band["lo68"]) / 2
         # A curve that a model fixes has no width, and misses the truth by any number of them.
@@ -67,11 +66,15 @@ def _score(
             "bias": _by_flavour(bias),
             "half_width": _by_flavour(half_width),
         }
-        members = weights if model == AVERAGE else {model: 1.0}
+        # If the band is right, the truth is just one more draw, and any of them could have been it.
+        own = _pooled(draws, weights) if model == AVERAGE else draws[model]
+        candidates = np.concatenate([truth[None], own])
         for level in LEAST_COVERAGE:
-            columns[f"coverage{level}"] = _held(band, level, truth)
-            columns[f"chance{level}"] = _chance_variance(band, level, draws, members)
-        yield pd.DataFrame(columns)
+            held = _held(band, level, candidates)
+            columns[f"coverage{level}"] = held[0]
+            columns[f"by_chance{level}"] = list(held.T)
+        parts.append(pd.DataFrame(columns))
+    return pd.concat(parts)
 
 
 def score_realisations(
@@ -83,13 +86,23 @@ def score_realisations(
     parts = []
     for index, found in enumerate(fits):
         by_model = dict(zip(priors, found, strict=True))
-        scores = pd.concat(_score(truths.xf[index], by_model, priors))
+        scores = score_realisation(truths.xf[index], by_model, priors)
         parts.append(scores.assign(realisation=index, truth=truths.names[index]))
     # The rows for all the flavours come first.
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
 
-def _summary(scores: pd.DataFrame) -> dict[str, object]:
+def _least_by_chance(scores: pd.DataFrame, level: int, false_alarms: float) -> float:
+    """The mean coverage that a correct band falls below this seldom.
+
+    A band tends to miss a truth at many x at once, so the lower tail is far longer than a
+    Gaussian's. A truth is one trial however often it was planted, since it is missed alike.
+    """
+    by_truth = scores.groupby("truth", sort=False)[f"by_chance{level}"]
+    return null_interval([np.concatenate(list(own)) for _, own in by_truth], false_alarms)[0]
+
+
+def _summary(scores: pd.DataFrame, false_alarms: float) -> dict[str, object]:
     """Of one model and flavour. Every truth counts alike, however often it was planted."""
     by_truth = scores.groupby("truth", sort=False).mean(numeric_only=True)
     # Protons differ far more than draws of the noise do. With one, only the noise can be seen.
@@ -101,8 +114,8 @@ def _summary(scores: pd.DataFrame) -> dict[str, object]:
         coverage = by_truth[name].mean()
         row |= {name: coverage, f"{name}_err": scattered[name].sem()}
         # Not that error: the narrower a band, the more it scatters, which would then excuse it.
-        by_chance = np.sqrt(by_truth[f"chance{level}"].mean() / len(by_truth))
-        too_narrow |= bool(coverage < min(least, level / 100 - CHANCE_SIGMAS * by_chance))
+        rate = false_alarms / len(LEAST_COVERAGE)
+        too_narrow |= bool(coverage < least and coverage < _least_by_chance(scores, level, rate))
     return row | {
         "bias": by_truth.bias.mean(),
         "half_width": by_truth.half_width.mean(),
@@ -115,10 +128,11 @@ def _summary(scores: pd.DataFrame) -> dict[str, object]:
 
 def coverage_tables(scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Over all the truths, and for each."""
-    rows = [
-        {"model": model, "flavour": flavour, **_summary(own)}
-        for (model, flavour), own in scores.groupby(["model", "flavour"], sort=False)
-    ]
+    flavours = set(scores.flavour) - {ALL}
+    rows = []
+    for (model, flavour), own in scores.groupby(["model", "flavour"], sort=False):
+        rate = FALSE_ALARMS_OVERALL if flavour == ALL else FALSE_ALARMS_BY_FLAVOUR / len(flavours)
+        rows.append({"model": model, "flavour": flavour, **_summary(own, rate)})
     each = scores.groupby(["model", "flavour", "truth"], sort=False)
     by_truth = each[[*SCORES, "half_width"]].mean().assign(realisations=each.size()).reset_index()
     return {"foreign_truths": pd.DataFrame(rows), "foreign_truths_each": by_truth}
@@ -154,7 +168,6 @@ def in_words(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     elif narrow := list(flavours.index[flavours.too_narrow]):
         sentences.append(
             f"Caution: the band is too narrow for {', '.join(narrow)}, though not over all"
-            " flavours. Chance can do that to one; plant more protons with"
-            " `foreign_truths.lhapdf` to tell."
+            f" flavours. Chance does that in at most {FALSE_ALARMS_BY_FLAVOUR:.0%} of runs."
         )
     return sentences
