@@ -115,7 +115,7 @@ def test_the_reduction_predicts_the_refit_and_pays_for_its_search(project):
     results = project[0] / "results"
     (refit,) = pd.read_csv(results / "refits.csv").itertuples()
     assert (refit.fixed, refit.status) == ("c", "ranked")
-    assert abs(refit.difference) < 3 * refit.difference_err
+    assert abs(refit.difference) < 4 * refit.difference_err  # so chance fails it once in 10⁴
     ladder = pd.read_csv(results / "refits_ladder.csv").set_index("model")
     assert ladder.searched["free_reduced1"] == 2
     assert ladder.prior_weight["free_reduced1"] == pytest.approx(1 / 3)

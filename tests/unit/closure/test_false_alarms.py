@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from chain import Chain, first_failures
+from chance import confirmed
 from failure_rate import FailureRate
 from toys import tiny_project
 
@@ -39,8 +40,9 @@ def test_one_percent_of_first_stages_fail_and_not_two(here, compile_once):
 
 
 @pytest.mark.parametrize(("chance", "verdict"), [(0.01, "1%"), (0.02, "2%")])
-def test_the_count_tells_one_percent_from_two(chance, verdict):
-    rng, right = np.random.default_rng(0), 0
+@confirmed  # 3σ below the 95% that it gets right
+def test_the_count_tells_one_percent_from_two(chance, verdict, seed):
+    rng, right = np.random.default_rng(seed), 0
     for _ in range(400):
         rate = FailureRate()
         while not rate.verdict:

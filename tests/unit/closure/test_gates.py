@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chance import confirmed
 from failure_rate import FailureRate
 from partonladder.closure import ensemble, evidence_gates
 from partonladder.closure.gate import FALSE_ALARMS, null_interval
@@ -66,8 +67,9 @@ def test_the_budget_of_false_alarms_is_under_one_percent():
     assert 20 * (ensemble_share**2 + others**2 + health**2) <= 1 / 200
 
 
-def test_a_correct_machine_passes():
-    assert failures(range(15)) <= 1
+@confirmed  # two false alarms in 15: 0.5% a stage
+def test_a_correct_machine_passes(seed):
+    assert failures(range(15 * seed, 15 * seed + 15)) <= 1
 
 
 @pytest.mark.long
@@ -96,8 +98,9 @@ def test_a_correct_machine_fails_one_percent_of_first_stages_and_not_two(size):
         ({"prior": 4.0}, "tarp"),
     ],
 )
-def test_each_gate_catches_its_fault(fault, gate):
-    failed = certificate(1, size=12, **fault)[gate]
+@confirmed  # a battery can miss its fault
+def test_each_gate_catches_its_fault(fault, gate, seed):
+    failed = certificate(1 + seed, size=12, **fault)[gate]
     assert not failed.passed
     assert gate in failed.failure()
     assert "Try:" in failed.failure()
@@ -108,10 +111,13 @@ def test_wide_bands_are_called_conservative_and_pass_coverage():
     assert (gate.label, gate.passed) == ("conservative", True)
 
 
-def test_the_detectable_shrinkage_is_detected_and_falls_with_the_ensemble():
-    small, large = (certificate(3, size=size)["detectable_shrinkage"].value for size in (8, 40))
+@confirmed  # an ensemble can miss its fault
+def test_the_detectable_shrinkage_is_detected_and_falls_with_the_ensemble(seed):
+    small, large = (
+        certificate(3 + seed, size=size)["detectable_shrinkage"].value for size in (8, 40)
+    )
     assert large < small < 0.5
-    assert failures(range(10), width=1 - small) >= 8
+    assert failures(range(10 * seed, 10 * seed + 10), width=1 - small) >= 8
 
 
 @given(st.integers(0, 1000), st.integers(1, 12))

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chain import Chain, said
+from chance import confirmed
 from partonladder.closure import ensemble, l0
 from partonladder.closure.gate import Gate
 from partonladder.closure.two_stage import settle
@@ -71,8 +72,9 @@ def bad_luck(monkeypatch, module, function, gate, times):
         (checkup, "health_gates", "health_doubled", "confirm2-real-1", "unhealthy"),
     ],
 )
+@confirmed  # the model's own confirmation has up to 0.7% of false alarms
 def test_both_stages_are_published(
-    here, monkeypatch, module, function, gate, fresh_fit, refusal, times
+    here, monkeypatch, module, function, gate, fresh_fit, refusal, times, seed
 ):
     bad_luck(monkeypatch, module, function, gate, times)
     evidences, sample = {}, Fitter.sample
@@ -82,7 +84,7 @@ def test_both_stages_are_published(
         return run
 
     monkeypatch.setattr(Fitter, "sample", watched)
-    found = Chain(tiny_project(here, models=ONE)).results()
+    found = Chain(tiny_project(here, models=ONE, seed=1 + seed)).results()
     (row,) = found.table("certificates").query("gate == @gate").itertuples()
     assert (row.stage, row.first_value, row.first_passed) == (2, 1e9, False)
     assert row.passed == (times == 1)

@@ -78,7 +78,7 @@ def test_the_covariance_equals_the_textbook_matrix(seed, with_extra):
     assert covariance.log_det == pytest.approx(np.linalg.slogdet(expected)[1])
     assert covariance.sigma == pytest.approx(np.sqrt(np.diag(expected)))
     noise = np.array([covariance.noise(rng) for _ in range(1500)])
-    assert np.cov(white @ noise.T) == pytest.approx(np.eye(9), abs=0.17)
+    assert np.cov(white @ noise.T) == pytest.approx(np.eye(9), abs=0.2)  # 5.5σ, of 1350 entries
 
 
 @given(

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from chain import Chain, failed_gates
+from chance import confirmed
 from hard_cases import CASES, squares
 from partonladder.closure import recheck
 from partonladder.inference.fitter import Fitter
@@ -17,8 +18,9 @@ QUICK = ("two_scales", "spike", "signs", "floor", "tension", "negative_gamma", "
 
 
 @pytest.mark.parametrize("name", QUICK)
-def test_it_is_ranked_and_right(here, name):
-    entry, pull, weight_error = CASES[name].fit()
+@confirmed  # 3.5σ, where the pulls' spread is up to 1.4: 1% a stage
+def test_it_is_ranked_and_right(here, name, seed):
+    entry, pull, weight_error = CASES[name].fit(1 + seed)
     assert entry.status == "ranked", entry.failures
     assert abs(pull) < 3.5
     assert weight_error < 0.05
@@ -98,15 +100,16 @@ def test_a_shifted_posterior_is_refused(here, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("seeds", "fewest"), [(1, 1), pytest.param(20, 16, marks=pytest.mark.long)]
+    ("times", "seeds", "fewest"), [(2, 1, 1), pytest.param(1, 20, 16, marks=pytest.mark.long)]
 )
-def test_the_detectable_bias_is_detected(here, compile_once, monkeypatch, seeds, fewest):
+def test_the_detectable_bias_is_detected(here, compile_once, monkeypatch, times, seeds, fewest):
     """Every run shares the bias, so only the second opinion can see it.
 
-    A power of 0.9 catches at least 16 of 20, 19 times in 20.
+    A power of 0.9 catches at least 16 of 20, 19 times in 20. Twice the bias is over 6σ beyond
+    the gate's limit, so one seed will do.
     """
     chain = Chain(CASES["tension"].config(seed=0))
-    bias = chain.fit_as_if_certified(steps=4)[0].fit.detectable_bias
+    bias = times * chain.fit_as_if_certified(steps=4)[0].fit.detectable_bias
     spoil_runs(
         monkeypatch,
         lambda run: replace(run, log_l=run.log_l + bias, log_l_birth=run.log_l_birth + bias),

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from chain import Chain, first_failures
+from chance import confirmed
 from hard_cases import squares
 from partonladder.fit.symmetry import Symmetries
 from partonladder.inference.fitter import Fitter
@@ -63,7 +64,8 @@ def test_a_symmetry_that_fails_somewhere_keeps_the_posterior():
     assert spread.mean() == pytest.approx(stats.norm.pdf(1) / stats.norm.cdf(1), abs=0.015)
 
 
-def test_a_fit_that_favours_one_copy_is_published_with_even_weights(here, monkeypatch):
+@confirmed  # health's first stage has 0.5% of false alarms, and 0.06 is over 3σ
+def test_a_fit_that_favours_one_copy_is_published_with_even_weights(here, monkeypatch, seed):
     sample = Fitter.sample
 
     def in_one_copy(*arguments):
@@ -72,11 +74,11 @@ def test_a_fit_that_favours_one_copy_is_published_with_even_weights(here, monkey
 
     monkeypatch.setattr(Fitter, "sample", in_one_copy)
     case = squares(dimension=3, squared=2, error=0.1, mean=0, live_points=100)
-    chain = Chain(case.config())
+    chain = Chain(case.config(1 + seed))
     health, fit = chain.fit_as_if_certified(steps=4)
     samples = chain.plan.models[0].prior.theta(fit.run.z)
     assert not first_failures(health.outcome)
-    assert fit.weights @ (samples[:, :2] > 0) == pytest.approx(0.5, abs=0.03)
+    assert fit.weights @ (samples[:, :2] > 0) == pytest.approx(0.5, abs=0.06)
 
 
 @pytest.mark.long

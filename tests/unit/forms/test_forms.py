@@ -95,7 +95,7 @@ def test_correlated_normals_have_their_covariance():
     normal = {"normal": [1, 2]}
     group = {"parameters": ["c", "a"], "matrix": [[1, -0.6], [-0.6, 1]]}
     prior = Prior.resolve({"a": normal, "b": [0, 1], "c": normal}, {}, [group])
-    z = np.random.default_rng(0).standard_normal((20_000, 3))
+    z = np.random.default_rng(0).standard_normal((100_000, 3))  # so that 0.1 is over 5σ
     named = jax.vmap(prior)(z)
     assert np.cov(named["a"], named["c"]) == pytest.approx(
         np.array([[4, -2.4], [-2.4, 4]]), abs=0.1

@@ -64,7 +64,7 @@ def test_every_flavour_is_flexible_over_and_beyond_any_data(here):
     expected = 0.6 * np.linalg.norm(freedom.bumps(x), axis=0)
     assert (expected > 0.55).all()
     assert logs.std(axis=1) == pytest.approx(np.outer([1, 1, 1.35, 0.55], expected), rel=0.05)
-    assert np.abs(np.corrcoef(logs[:, :, 3]) - np.eye(4)).max() < 0.06
+    assert np.abs(np.corrcoef(logs[:, :, 3]) - np.eye(4)).max() < 0.07  # 4.4σ
 
 
 def test_each_option_makes_another_model_and_zero_freedom_does_not(here):

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from chance import confirmed
 from partonladder.closure.twin import Twin
 from partonladder.inference.contours import ContourMove
 from partonladder.inference.nested import curved
@@ -78,8 +79,9 @@ def without_hastings(monkeypatch):
 
 
 @pytest.mark.parametrize("fault", [None, without_determinant, without_hastings])
-def test_the_move_keeps_the_constrained_prior(monkeypatch, fault):
-    target, rng = Funnel(20.0), generator(0)
+@confirmed  # five p-values: 0.5% a stage
+def test_the_move_keeps_the_constrained_prior(monkeypatch, fault, seed):
+    target, rng = Funnel(20.0), generator(seed)
     chains = by_rejection(target, 80_000, rng)
     independent = by_rejection(target, 400_000, rng)
     starts = chains.z.copy()
@@ -131,13 +133,14 @@ def thin():
     return Twin(stiffness, np.eye(6), np.full(2, 0.6), generator("twin"))
 
 
-def test_a_thin_curved_valley_is_crossed_only_with_the_remedies(thin, monkeypatch):
+@confirmed  # 3σ: 0.3% a stage
+def test_a_thin_curved_valley_is_crossed_only_with_the_remedies(thin, monkeypatch, seed):
     small = Settings(live_points=100, steps=4)
-    run = sample(thin, small, generator(0))
+    run = sample(thin, small, generator(seed))
     assert abs(run.log_z - thin.log_z) < 3 * run.log_z_err
     assert run.diagnostics["position_memory"] < 0.45
     monkeypatch.setattr(curved.Remedies, "watch", lambda *_: None)
-    assert sample(thin, small, generator(0)).diagnostics["position_memory"] > 0.55
+    assert sample(thin, small, generator(seed)).diagnostics["position_memory"] > 0.55
 
 
 def test_a_run_that_follows_contours_resumes_to_the_same_bits(thin, tmp_path):
@@ -154,11 +157,12 @@ def test_a_run_that_follows_contours_resumes_to_the_same_bits(thin, tmp_path):
     assert (resumed.z == sample(thin, tiny, generator(0)).z).all()
 
 
-def test_an_easy_run_is_untouched(monkeypatch):
+@confirmed  # noise in a measured memory can start a remedy
+def test_an_easy_run_is_untouched(monkeypatch, seed):
     easy = Twin(np.array([100.0, 3, 0]), np.eye(3), np.array([0.02]), generator("twin"))
-    run = sample(easy, Settings(live_points=100, steps=4), generator(0))
+    run = sample(easy, Settings(live_points=100, steps=4), generator(seed))
     monkeypatch.setattr(curved.Remedies, "watch", lambda *_: None)
-    assert (sample(easy, Settings(live_points=100, steps=4), generator(0)).z == run.z).all()
+    assert (sample(easy, Settings(live_points=100, steps=4), generator(seed)).z == run.z).all()
 
 
 @pytest.mark.long

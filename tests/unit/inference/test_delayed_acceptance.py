@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import logsumexp
 
+from chance import confirmed
 from hadronic_toy import likelihood_of, toy_model
 from partonladder.inference.nested import delayed_acceptance
 from partonladder.inference.nested.checkpoint import Checkpoint
@@ -22,10 +23,11 @@ def likelihood():
 
 
 @pytest.mark.parametrize(("is_curved", "judged"), [(False, True), (True, True), (False, False)])
+@confirmed  # five p-values: 0.5% a stage
 def test_rows_of_trajectories_keep_the_constrained_prior(
-    likelihood, monkeypatch, is_curved, judged
+    likelihood, monkeypatch, is_curved, judged, seed
 ):
-    rng = generator(0)
+    rng = generator(seed)
     drawn = Points(*likelihood.draw(60_000, rng)[:2])
     order = np.argsort(drawn.log_l)
     dead = drawn.only(order[47_900:48_000])
@@ -47,19 +49,20 @@ def test_rows_of_trajectories_keep_the_constrained_prior(
     assert (worst > 1e-3) == judged
 
 
+@confirmed  # 3σ: 0.3% a stage
 def test_the_evidence_is_that_of_importance_sampling_for_fewer_exact_values(
-    likelihood, monkeypatch
+    likelihood, monkeypatch, seed
 ):
     slope = jacobian(likelihood, np.zeros(4))
     proposal = stats.multivariate_t(np.zeros(4), np.linalg.inv(slope.T @ slope + np.eye(4)), df=5)
-    z = proposal.rvs(20_000, generator(0))
+    z = proposal.rvs(20_000, generator(seed))
     log_weights = likelihood.log_l(z) + stats.norm.logpdf(z).sum(axis=1) - proposal.logpdf(z)
 
     counts = []
     exact = likelihood.log_l
     monkeypatch.setattr(likelihood, "log_l", lambda z: counts.append(len(z)) or exact(z))
     settings = Settings(live_points=200, steps=6)
-    run = Run.merge([sample(likelihood, settings, generator(seed)) for seed in range(4)])
+    run = Run.merge([sample(likelihood, settings, generator(seed, i)) for i in range(4)])
     assert abs(run.log_z - logsumexp(log_weights) + np.log(len(z))) < 3 * run.log_z_err
     # The plain kernel takes one for each trajectory, and one for the start.
     assert sum(counts) / len(run.z) < 0.6 * (settings.steps + 1)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import softmax
 
+from chance import confirmed
 from partonladder.fit.second_opinion import mode_by_mode
 from partonladder.inference.mixture import Mixture
 from partonladder.inference.nested.jumps import jump
@@ -57,15 +58,16 @@ def test_drawing_and_carrying_give_the_mixtures_marginal(mixture):
 
     shares, drawn = softmax(mixture.log_weights), mixture.draw(4000, rng)
     for z in (drawn, mixture.carry(drawn, 1, rng)):
-        assert stats.kstest(z[:, 0], cumulative).pvalue > 1e-4
+        assert stats.kstest(z[:, 0], cumulative).pvalue > 1e-6  # of 60 in all
 
 
 @pytest.mark.parametrize("weighted", [True, False])
 @pytest.mark.parametrize("move", ["draw", "carry"])
-def test_jumps_keep_the_constrained_prior_only_by_their_weights(monkeypatch, move, weighted):
+@confirmed  # three p-values: 0.3% a stage
+def test_jumps_keep_the_constrained_prior_only_by_their_weights(monkeypatch, move, weighted, seed):
     """Above the threshold are two slabs, z₀ < -1 and z₀ > 0.5, and the proposal is far off."""
     target = Function(lambda xp, z: xp.abs(z[..., 0] + 0.25), 2)
-    rng, proposal = generator(0), replace(random_mixture(3, 3, 2), means=MEANS)
+    rng, proposal = generator(seed), replace(random_mixture(3, 3, 2), means=MEANS)
     z, log_l, _ = target.draw(20_000, rng)
     chains = Points(z, log_l).only(log_l > 0.75)
     start = chains.z
@@ -96,15 +98,16 @@ def test_a_threshold_cuts_its_share_of_a_plateau(level, share):
     threshold = np.quantile(lifted, share)
     assert np.exp(log_chance_above(plateau[:1], threshold)) == pytest.approx(1 - share, abs=0.02)
     again = break_ties(plateau, threshold, rng)
-    assert stats.ks_2samp(again, lifted[lifted > threshold]).pvalue > 1e-4
+    assert stats.ks_2samp(again, lifted[lifted > threshold]).pvalue > 1e-6  # of 30 in all
 
 
 @pytest.mark.parametrize("kernel", ["reflective", "rslice"])
-def test_a_step_in_the_likelihood_has_its_evidence(kernel):
+@confirmed  # 3σ: 0.3% a stage
+def test_a_step_in_the_likelihood_has_its_evidence(kernel, seed):
     def log_l(xp, z):
         return xp.where(z[..., 0] > 1, -0.5 * z[..., 1] ** 2, -30.0)
 
-    run = sample(Function(log_l, 2), Settings(kernel, 200, 6), generator(0))
+    run = sample(Function(log_l, 2), Settings(kernel, 200, 6), generator(seed))
     assert abs(run.log_z - np.log(stats.norm.sf(1) / np.sqrt(2))) < 3 * run.log_z_err
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from chance import confirmed
 from partonladder.closure.twin import Twin
 from partonladder.errors import InputError
 from partonladder.fit.smc import tempered_evidence
@@ -25,8 +26,9 @@ def twin():
     return Twin(stiffness, np.eye(9), np.full(3, 0.2), generator("twin"))
 
 
-def test_evidence_and_its_error_are_right_on_a_curved_problem(twin):
-    runs = [sample(twin, SMALL, generator(seed)) for seed in range(30)]
+@confirmed  # 3σ for the mean and 2.7σ for the spread: 1.5% a stage
+def test_evidence_and_its_error_are_right_on_a_curved_problem(twin, seed):
+    runs = [sample(twin, SMALL, generator(30 * seed + i)) for i in range(30)]
     pulls = np.array([(run.log_z - twin.log_z) / run.log_z_err for run in runs])
     assert abs(pulls.mean()) < 3 / np.sqrt(len(runs))
     assert 0.65 < pulls.std() < 1.4
@@ -36,8 +38,9 @@ def test_evidence_and_its_error_are_right_on_a_curved_problem(twin):
     assert abs(whole.log_z - twin.log_z) < 3 * whole.log_z_err
 
 
-def test_tempering_finds_the_same_evidence(twin):
-    opinion = tempered_evidence(twin, generator(0), particles=1000, moves=3)
+@confirmed  # about 3σ
+def test_tempering_finds_the_same_evidence(twin, seed):
+    opinion = tempered_evidence(twin, generator(seed), particles=1000, moves=3)
     assert opinion.log_z == pytest.approx(twin.log_z, abs=0.15)
 
 
@@ -48,7 +51,8 @@ def test_the_twist_leaves_the_evidence_unchanged():
 
 
 @pytest.mark.parametrize(("error", "metropolis"), [(0.0, True), (0.3, True), (0.0, False)])
-def test_the_kernel_keeps_the_constrained_prior_even_with_a_wrong_surrogate(error, metropolis):
+@confirmed  # three p-values: 0.3% a stage
+def test_the_kernel_keeps_the_constrained_prior_even_with_a_wrong_surrogate(error, metropolis, seed):
     def log_l(xp, z):
         return -((z[..., 0] - 1) ** 2) + (0 if xp is np else error * z[..., 1])
 
@@ -56,7 +60,7 @@ def test_the_kernel_keeps_the_constrained_prior_even_with_a_wrong_surrogate(erro
         def standard_exponential(self, size):
             return np.full(size, np.inf)
 
-    target, rng = Function(log_l, 3), generator(0)
+    target, rng = Function(log_l, 3), generator(seed)
     rng = rng if metropolis else AcceptsAll(rng.bit_generator)
     z, values, _ = target.draw(60_000, rng)
     kernel, inside = Reflective(target, 10, 100), values > -1
@@ -71,13 +75,14 @@ def test_the_kernel_keeps_the_constrained_prior_even_with_a_wrong_surrogate(erro
     assert (worst > 1e-3) == metropolis
 
 
-def test_two_modes_get_their_weights():
+@confirmed  # about 3σ each
+def test_two_modes_get_their_weights(seed):
     def log_l(xp, z):
         peaks = [-0.5 * (((z - centre) / 0.1) ** 2).sum(axis=-1) for centre in (-0.5, 0.5)]
         top = xp.maximum(*peaks)
         return top + xp.log(xp.exp(peaks[0] - top) + 3 * xp.exp(peaks[1] - top))
 
-    run = sample(Function(log_l, 5), Settings(live_points=800, steps=4), generator(0))
+    run = sample(Function(log_l, 5), Settings(live_points=800, steps=4), generator(seed))
     exact = np.log(4) + 5 * (
         np.log(0.1 * np.sqrt(2 * np.pi)) + stats.norm(0, np.hypot(1, 0.1)).logpdf(0.5)
     )
@@ -86,11 +91,12 @@ def test_two_modes_get_their_weights():
 
 
 @pytest.mark.parametrize("kernel", ["reflective", "rslice", "rwalk", "slice"])
-def test_a_non_finite_half_of_the_prior_is_counted_and_renormalised(kernel):
+@confirmed  # 3σ: 0.3% a stage
+def test_a_non_finite_half_of_the_prior_is_counted_and_renormalised(kernel, seed):
     target = Function(
         lambda xp, z: -50 * z[..., 0] ** 2 + 0 * z[..., 1] + xp.where(z[..., 1] > 0, 0, np.nan), 2
     )
-    run = sample(target, Settings(kernel, 100, 25 if kernel == "rwalk" else 4), generator(0))
+    run = sample(target, Settings(kernel, 100, 25 if kernel == "rwalk" else 4), generator(seed))
     assert abs(run.log_z + np.log(101) / 2) < 3 * run.log_z_err
     assert run.diagnostics["prior_fraction"] == pytest.approx(0.5, abs=0.05)
     assert (run.z[:, 1] > 0).all()
@@ -101,8 +107,9 @@ def test_a_prior_with_nothing_left_is_refused():
         sample(Function(lambda xp, z: z[..., 0] * np.nan, 1), SMALL, generator(0))
 
 
-def test_the_insertion_test_catches_a_skew():
-    rng = generator(0)
+@confirmed  # 1% a stage
+def test_the_insertion_test_catches_a_skew(seed):
+    rng = generator(seed)
     assert insertion_p_value(rng.integers(100, size=5000), 100) > 0.01
     assert insertion_p_value((100 * rng.random(5000) ** 1.15).astype(int), 100) < 1e-4
 
@@ -152,8 +159,9 @@ def test_a_bad_checkpoint_is_discarded_with_a_message(twin, tmp_path, caplog, ke
 
 
 @pytest.mark.parametrize("dimension", [1, 6])
-def test_chains_mix_along_one_stiff_direction_far_in_the_priors_tail(dimension):
+@confirmed  # 3σ: 0.3% a stage
+def test_chains_mix_along_one_stiff_direction_far_in_the_priors_tail(dimension, seed):
     target = Function(lambda xp, z: -50 * (z[..., 0] - 5) ** 2, dimension)
-    run = sample(target, SMALL, generator(0))
+    run = sample(target, SMALL, generator(seed))
     assert run.diagnostics["rank_memory"] < 0.25
     assert abs(run.log_z - (-np.log(101) / 2 - 1250 / 101)) < 3 * run.log_z_err

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from chance import confirmed
 from partonladder.inference import search
 from partonladder.inference.nested.sampling import generator
 from partonladder.likelihood.target import Target
@@ -27,15 +28,16 @@ class Cells:
         return -(self.residuals(z) ** 2).sum(axis=1) / 2
 
 
-def successes():
-    best = [search.find_modes(Cells(), generator(seed)).centres[0] for seed in range(6)]
+def successes(seed):
+    best = [search.find_modes(Cells(), generator(6 * seed + i)).centres[0] for i in range(6)]
     return (np.abs(best - TRUTH).max(axis=1) < 0.1).sum()
 
 
-def test_the_best_cell_is_found_only_by_the_race(monkeypatch):
-    assert successes() == 6
+@confirmed  # the race misses it about 3% of the time, so twice in six: 1.2% a stage
+def test_the_best_cell_is_found_only_by_the_race(monkeypatch, seed):
+    assert successes(seed) >= 5
     monkeypatch.setattr(search, "RUGGED", np.inf)
-    assert successes() <= 3
+    assert successes(seed) <= 3
 
 
 class Lattice(Cells):

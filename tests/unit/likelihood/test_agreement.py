@@ -73,7 +73,7 @@ def test_a_fault_in_a_corner_of_the_prior_is_found_and_placed(fault):
     found = compare(likelihood)
     assert found.worst["a"] > 0.96
     if np.isnan(fault):
-        assert found.share == pytest.approx(0.02, abs=0.01)
+        assert found.share == pytest.approx(0.02, abs=0.013)  # 4σ
     else:
         assert found.one_sided == 0
         assert found.chi2 > 0.01
@@ -84,5 +84,5 @@ def test_a_forgotten_constraint_is_found():
     likelihood.log_l(np.zeros((1, 2)))  # compiled without it
     likelihood.compiled.model = replace(likelihood.compiled.model, positivity=POSITIVE)
     found = compare(likelihood)
-    assert found.share == pytest.approx(0.25, abs=0.03)
+    assert found.share == pytest.approx(0.25, abs=0.04)  # 4σ
     assert found.worst["b"] < 0

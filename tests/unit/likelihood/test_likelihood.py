@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chain import Chain
+from chance import confirmed
 from partonladder.forms.catalogue import load_form
 from partonladder.forms.priors import Prior
 from partonladder.inference.nested.sampling import Settings, generator, sample
@@ -82,7 +83,8 @@ def test_polishing_finds_a_planted_truth(likelihood):
     assert -2 * exact.log_l(polish(exact, np.zeros(10))[None]) < 1e-6
 
 
-def test_a_linear_model_has_its_closed_form_evidence_with_and_without_positivity():
+@confirmed  # 3σ twice: 0.6% a stage
+def test_a_linear_model_has_its_closed_form_evidence_with_and_without_positivity(seed):
     model = toy_model(ratio=False)
     free = CompressedLikelihood(CompiledModel(model), model.problem.data)
     log_z, mean, covariance = closed_form(free)
@@ -93,7 +95,7 @@ def test_a_linear_model_has_its_closed_form_evidence_with_and_without_positivity
     weights = np.zeros((1, 9, 1))
     weights[0, [4, 6], 0] = 1, -0.1
     cut = replace(model, positivity=[Positivity(np.array([0.7]), weights)])
-    rng = generator(0)
+    rng = generator(seed)
     prior, posterior = (
         (
             np.einsum("fn,dfn->d", weights[0], model.curves(np.array([0.7]), model.prior.theta(z)))

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
+from chance import confirmed
 from partonladder.closure.l0 import judge_l0
 from partonladder.closure.recheck import summarise
 from partonladder.data.covariance import Covariance
@@ -43,8 +44,9 @@ def sampled(chain):
     return fitter.model, run, run.log_z + fitter.model.problem.log_g
 
 
-def test_a_sampled_alpha_s_is_the_integral_over_fixed_ones(here, monkeypatch):
-    chain = project(monkeypatch, theory={"alpha_s": list(BOUNDS)})
+@confirmed  # 3σ: 0.3% a stage
+def test_a_sampled_alpha_s_is_the_integral_over_fixed_ones(here, monkeypatch, seed):
+    chain = project(monkeypatch, theory={"alpha_s": list(BOUNDS)}, seed=1 + seed)
     model, run, log_z = sampled(chain)
     scan = BOUNDS[0] + np.ptp(BOUNDS) * MIDPOINTS
     fixed = np.array([exact_log_z(model.problem, alpha_s) for alpha_s in scan])
@@ -56,8 +58,14 @@ def test_a_sampled_alpha_s_is_the_integral_over_fixed_ones(here, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", ["overall", "by_dataset"])
-def test_an_error_scale_has_its_closed_form(here, monkeypatch, kind):
-    chain = project(monkeypatch, scatter=(1.9, 0.8), theory={"error_scale": kind, "alpha_s": 0.114})
+@confirmed  # 3σ: 0.3% a stage
+def test_an_error_scale_has_its_closed_form(here, monkeypatch, kind, seed):
+    chain = project(
+        monkeypatch,
+        scatter=(1.9, 0.8),
+        theory={"error_scale": kind, "alpha_s": 0.114},
+        seed=1 + seed,
+    )
     model, run, log_z = sampled(chain)
     scan = 0.5 * 4 ** ((np.arange(20) + 0.5) / 20)
     pairs = np.array(

@@ -9,6 +9,7 @@ from scipy import stats
 
 from browser import check_report
 from chain import Chain
+from chance import confirmed
 from partonladder import cli
 from partonladder.commands import previewing
 from partonladder.commands.previewing import one_model_config
@@ -23,14 +24,17 @@ from toys import default_config, tiny_project
 ONLY_A = {"form": "forms.py:Power", "prior": {"b": 3, "c": 0}}  # x·g = a (1 - x)³
 
 
-def test_a_linear_form_gives_the_closed_forms_whatever_was_measured(here):
+@confirmed  # 3σ for five quantiles of 1024 draws: 1% a stage
+def test_a_linear_form_gives_the_closed_forms_whatever_was_measured(here, seed):
     chain = Chain(tiny_project(here, models=[ONLY_A]))
     model = chain.model(chain.plan.models[0])
     # One that its prior of [0.5, 1.5] holds, and one that it cannot reach.
     protons = from_parameters("own", model, np.array([[1.0], [1.8]]))
     # Other values, with the same uncertainties.
     other = [replace(dataset, value=-dataset.value[::-1]) for dataset in model.problem.datasets]
-    trial = try_form(replace(model, problem=replace(model.problem, datasets=other)), protons, 1)
+    trial = try_form(
+        replace(model, problem=replace(model.problem, datasets=other)), protons, 1 + seed
+    )
 
     a = stats.uniform(0.5, 1).ppf(QUANTILES)[:, None]
     gluon = CURVES.index("g")

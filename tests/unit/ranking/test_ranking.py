@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, optimize, stats
 
+from chance import confirmed
 from partonladder.closure.certificate import Certificate
 from partonladder.closure.gate import Gate
 from partonladder.closure.two_stage import Outcome
@@ -69,12 +70,13 @@ def test_reduced_evidences_and_posteriors_equal_direct_refits(seed):
     )
 
 
-def test_the_sample_based_routes_agree_with_the_closed_form():
+@confirmed  # 2.7σ for each spread: 1.5% a stage
+def test_the_sample_based_routes_agree_with_the_closed_form(seed):
     gaussian, pulls = regression(1)[3], []
     i = int(np.argmin(np.abs(gaussian.mean)))
     full, weights = Normal(0, np.sqrt(8)), np.full(20_000, 1 / 20_000)
-    for seed in range(30):
-        samples = np.random.default_rng(seed).normal(
+    for repeat in range(30):
+        samples = np.random.default_rng(30 * seed + repeat).normal(
             gaussian.mean[i], np.sqrt(gaussian.covariance[i, i]), len(weights)
         )
         estimates = {
@@ -119,12 +121,13 @@ def test_searches_and_relevance_find_what_other_methods_find(seed):
     assert gaussian.relevance() == pytest.approx(best.x, abs=0.02)
 
 
-def test_sampled_inclusion_probabilities_match_the_exhaustive_ones():
+@confirmed  # the largest of many Monte Carlo errors
+def test_sampled_inclusion_probabilities_match_the_exhaustive_ones(seed):
     gaussian = regression(0, points=30, irrelevant=17)[3]
     scores = gaussian.exhaustive()
     top = np.argsort(-scores)[:3000]
     exact = gaussian.average(flags(top, 21), np.exp(scores[top] - scores.max()))
-    sampled = gaussian.average(gaussian.sample_models(np.random.default_rng(0)))
+    sampled = gaussian.average(gaussian.sample_models(np.random.default_rng(seed)))
     for ours, theirs in zip(sampled, exact, strict=True):
         assert ours == pytest.approx(theirs, abs=0.08)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from chain import Chain, failed_gates, said
+from chance import confirmed
 from controls import CONTROLS
 from partonladder.api import load_fit
 from partonladder.report.page import write_report
@@ -17,12 +18,13 @@ ONE = [{"name": "free", "form": "forms.py:Power"}]
 
 
 @pytest.mark.parametrize("control", CONTROLS)
-def test_each_negative_control_is_refused_a_certificate(here, monkeypatch, control):
+@confirmed  # a battery can miss its fault
+def test_each_negative_control_is_refused_a_certificate(here, monkeypatch, control, seed):
     config = tiny_project(
         here, models=ONE, closure={"realisations": 24}, sampler={"live_points": 150, "steps": 4}
     )
     changes, gates = CONTROLS[control](monkeypatch)
-    entry = Chain(config | changes).entry()
+    entry = Chain(config | changes | {"seed": 1 + seed}).entry()
     assert failed_gates(*entry.tests) & gates
     assert entry.status == "uncertified"
 
@@ -36,7 +38,8 @@ def test_a_fit_grows_until_its_error_is_within_budget_or_it_is_unhealthy(here, m
     assert (fit.summary.log_z_err <= 0.13) == (fit.runs > 2) == (status == "ranked")
 
 
-def test_the_optional_parts_work_together(here):
+@confirmed  # the allowed share of the prior is held to about 3σ
+def test_the_optional_parts_work_together(here, seed):
     np.save("theory.npy", np.full((30, 30), 1e-4))
     config = tiny_project(
         here,
@@ -45,6 +48,7 @@ def test_the_optional_parts_work_together(here):
         positivity={"flavours": ["g"], "structure_functions": ["f2_proton"], "x": [0.5]},
         closure={"realisations": 3, "absurd": 1.0},
         bands={"draws": 100, "q": 10},
+        seed=1 + seed,
     )
     config["datasets"][0]["observable"] = "f2_proton"
     found = Chain(config).results()

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from chain import Chain
+from chance import confirmed
 from documents import blocks
 from partonladder.config import parse_config
 from partonladder.data.covariance import Covariance
@@ -55,27 +56,37 @@ def ladder_of(log_z):
     )
 
 
-def test_a_gaussian_band_shrinks_by_the_closed_form_and_only_where_it_is_measured():
-    table = band_forecast(gaussian(2), LIKE, np.random.default_rng(1)).set_index("flavour")
+@confirmed  # about 3σ
+def test_a_gaussian_band_shrinks_by_the_closed_form_and_only_where_it_is_measured(seed):
+    rng = np.random.default_rng([seed, 1])
+    table = band_forecast(gaussian(2, seed=seed), LIKE, rng).set_index("flavour")
     figures = ["width_ratio", "sd_ratio", "sd_ratio_at_most"]
     assert set(table.status) == {REWEIGHTED}
     assert list(table.loc["g", figures]) == pytest.approx([1 / np.sqrt(5)] * 3, rel=0.04)
     assert list(table.loc["s", figures]) == pytest.approx([1] * 3, rel=0.04)
 
 
-def test_data_too_precise_to_reweight_give_only_the_bound():
-    table = band_forecast(gaussian(10, 5), LIKE, np.random.default_rng(1)).set_index("flavour")
+@confirmed  # about 3σ
+def test_data_too_precise_to_reweight_give_only_the_bound(seed):
+    rng = np.random.default_rng([seed, 1])
+    table = band_forecast(gaussian(10, 5, seed=seed), LIKE, rng).set_index("flavour")
     assert set(table.status) == {REFIT}
     assert table.width_ratio.isna().all()
     assert table.sd_ratio_at_most["g"] == pytest.approx(1 / np.sqrt(101), rel=0.04)
 
 
-def test_the_gain_in_evidence_is_that_of_two_gaussians():
-    samples = {"a": gaussian(1), "b": gaussian(1, mean=2, seed=1), "twin": gaussian(1, seed=2)}
+@confirmed  # about 3σ each: 1% a stage
+def test_the_gain_in_evidence_is_that_of_two_gaussians(seed):
+    means = {"a": 0, "b": 2, "twin": 0}
+    samples = {
+        name: gaussian(1, mean=mean, seed=[seed, i]) for i, (name, mean) in enumerate(means.items())
+    }
     _, gain = samples["b"].reweighted(np.array([[1.0]]))
     assert gain == pytest.approx(stats.norm(2, 2**0.5).logpdf(1) + np.log(2 * np.pi) / 2, abs=0.04)
     ladder = ladder_of({"a": 0.0, "b": -1.0, "twin": 0.0})
-    table = model_forecast(samples, ladder, np.random.default_rng(1)).set_index(["truth", "other"])
+    table = model_forecast(samples, ladder, np.random.default_rng([seed, 3])).set_index(
+        ["truth", "other"]
+    )
     # The gain is normal, with a mean of 1 and a variance of 2, over 100 outcomes.
     assert table.gain["a", "b"] == pytest.approx(1, abs=0.5)
     assert table.chance_moderate["a", "b"] == pytest.approx(stats.norm(2, 2**0.5).sf(2.5), abs=0.15)
