@@ -38,6 +38,12 @@ def _held(band: Mapping[str, np.ndarray], level: int, curves: np.ndarray) -> np.
     return _by_flavour((band[f"lo{level}"] <= curves) & (curves <= band[f"hi{level}"]))
 
 
+def _held_by_chance(band: Mapping[str, np.ndarray], level: int, draws: np.ndarray) -> np.ndarray:
+    """Of the band's own draws. One that sets an edge would be outside the band of the others."""
+    low, high = band[f"lo{level}"], band[f"hi{level}"]
+    return _by_flavour(((low < draws) & (draws < high)) | (low == high))
+
+
 def _pooled(draws: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.ndarray:
     """Equally weighted draws of the mixture. Each model's are in random order."""
     counts = apportion(np.array(list(weights.values())), min(map(len, draws.values())))
@@ -66,13 +72,12 @@ def score_realisation(
             "bias": _by_flavour(bias),
             "half_width": _by_flavour(half_width),
         }
-        # If the band is right, the truth is just one more draw, and any of them could have been it.
         own = _pooled(draws, weights) if model == AVERAGE else draws[model]
-        candidates = np.concatenate([truth[None], own])
         for level in LEAST_COVERAGE:
-            held = _held(band, level, candidates)
-            columns[f"coverage{level}"] = held[0]
-            columns[f"by_chance{level}"] = list(held.T)
+            columns[f"coverage{level}"] = held = _held(band, level, truth)
+            # If the band is right, the truth is just one more draw, and any could have been it.
+            by_chance = np.vstack([held, _held_by_chance(band, level, own)])
+            columns[f"by_chance{level}"] = list(by_chance.T)
         parts.append(pd.DataFrame(columns))
     return pd.concat(parts)
 
