@@ -15,6 +15,7 @@ from partonladder import cli
 from partonladder.closure.certificate import Certificate
 from partonladder.closure.gate import Gate
 from partonladder.closure.two_stage import Outcome
+from partonladder.commands import startup
 from partonladder.commands.verify import prepare
 from partonladder.config import parse_config
 from partonladder.errors import InputError
@@ -164,6 +165,61 @@ def test_a_form_that_starts_a_program_must_declare_its_files(config):
     write_form(at_import="import os; factor = float(os.popen('cat factor.txt').read())")
     with pytest.raises(InputError, match="starts another program"):
         Plan(config)
+
+
+@pytest.mark.parametrize(
+    ("parts", "suspect"),
+    [
+        ({"at_import": "import os; factor = float(os.environ['SCALE'])"}, "SCALE"),
+        ({"at_import": "from os import getenv; factor = float(getenv('SCALE', 1))"}, "SCALE"),
+        ({"in_init": "import os; global factor; factor = 1 + ('SCALE' in os.environ)"}, "SCALE"),
+        ({"in_init": "import os; self.smooth = b'SCALE' in os.environb"}, "SCALE"),
+        ({"in_xf": "import os; factor = len(os.path.expandvars('$SCALE')) ** x"}, "SCALE"),
+        ({"in_xf": "import ctypes; factor = bool(ctypes.CDLL(None).getenv(b'SCALE'))"}, "SCALE"),
+        ({"in_xf": "from settings import factor"}, "SCALE"),
+        ({"at_import": "factor = 1 + 1e-9 * np.random.default_rng().random()"}, "random numbers"),
+        ({"at_import": "import time; factor = time.perf_counter()"}, "the clock"),
+    ],
+)
+def test_numbers_that_no_key_holds_are_refused(config, monkeypatch, parts, suspect):
+    monkeypatch.setenv("SCALE", "2")
+    Path("forms/settings.py").write_text("import os; factor = float(os.getenv('SCALE', 1))")
+    write_form(**parts)
+    before = dict(os.environ)
+    with pytest.raises(InputError, match=f"scaled.py:Scaled does not give the same .* {suspect}"):
+        Plan(config).inputs.check_nothing_else_counts()
+    assert dict(os.environ) == before
+
+
+def test_a_run_checks_that_although_all_is_published(config, here, monkeypatch, caplog):
+    write_form(at_import="import os; factor = float(os.getenv('SCALE', 1))")
+    monkeypatch.setattr(startup, "is_published", lambda store: True)
+    arguments = config.model_dump(mode="json"), [], True, False, here / "results"
+    startup.start(*arguments)
+    monkeypatch.setenv("SCALE", "2")
+    with pytest.raises(SystemExit):
+        startup.start(*arguments)
+    assert "the environment variable SCALE" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "in_xf",
+    [
+        "import os; factor = np.load(os.environ['TABLES'] + '/factor.npy')",
+        "import os; factor = float(os.environ.setdefault('SCALE', '2'))",
+        "factor = np.random.default_rng(0).integers(2, 3)",
+        "import jax; a = jax.numpy.ones(()); factor = jax.pure_callback(lambda a: 2 * a, a, a)",
+    ],
+)
+def test_a_variable_that_finds_a_file_or_changes_nothing_is_accepted(
+    config, here, monkeypatch, in_xf
+):
+    monkeypatch.setenv("TABLES", str(here))
+    monkeypatch.setenv("SCALE", "2")
+    write_form(in_xf=in_xf)
+    plan = Plan(config)
+    plan.inputs.check_nothing_else_counts()
+    assert gluon(plan.models[0]) == 2
 
 
 @pytest.mark.parametrize("folder", ["forms", "../beside"])

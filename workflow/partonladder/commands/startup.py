@@ -77,6 +77,7 @@ def start(
                 check_files(store.plan)
                 for line in in_words(origins(store.plan.config)):
                     log.info("%s", line)
+            store.plan.inputs.check_nothing_else_counts()  # or what is published may be stale
             names = store.plan.names
             log.info("%d models", len(names), extra={"models": names})
     return store

@@ -173,7 +173,7 @@ def load_form(name: str, options: Mapping[str, Any] | None = None) -> Form:
     if name not in FORMS and ".py:" not in name:
         raise unknown("form", name, [*FORMS, "path/to/file.py:Name"])
     with blaming(name):
-        reads = None if name in FORMS else Reads(source_of(name))
+        reads = None if name in FORMS else Reads(source_of(name), options or {})
         cls = _from_file(name, reads) if reads else FORMS[name]
         accepted = inspect.signature(cls).parameters
         for option in options or {}:

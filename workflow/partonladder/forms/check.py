@@ -35,13 +35,13 @@ def quadrature(panels: int = 300, order: int = 8) -> tuple[np.ndarray, np.ndarra
     return x.ravel(), dx.ravel()
 
 
-def find_reads(name: str, options: Mapping[str, Any], form: Form, prior: Prior) -> None:
+def find_reads(name: str, form: Form, prior: Prior) -> None:
     """Trace a user's form once, computing nothing, to see what its `xf` reads."""
     if reads := reads_of(form):
         x, _ = quadrature()
         with blaming(name):
             jax.eval_shape(lambda point: form.xf(x, prior(point)), np.zeros(len(prior.free)))
-            reads.settle(options)
+            reads.settle()
 
 
 def at_a_few_x(form: Form, fixed: Mapping[str, float]) -> Curves:

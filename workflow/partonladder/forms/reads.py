@@ -4,6 +4,7 @@ import ast
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -39,8 +40,9 @@ def _imported(nodes: list[ast.AST]) -> set[str]:
 class Reads:
     """Collects what a form reads until `settle`, and from then on refuses anything else."""
 
-    def __init__(self, source: Path) -> None:
+    def __init__(self, source: Path, options: Mapping[str, Any]) -> None:
         self.source = source
+        self.options = deepcopy(options)  # the form may change those that it is given
         self.declared: tuple[Path, ...] = ()
         self.libraries: dict[str, str] = {}  # their versions
         self._helpers = Helpers(source)
@@ -112,7 +114,7 @@ class Reads:
             if file_digest(path) != settled[path.resolve()]:
                 raise InputError(f"{self._name(path)} changed after the run started. Run again")
 
-    def _count_libraries(self, options: Mapping[str, Any]) -> None:
+    def _count_libraries(self) -> None:
         """Other libraries may open files unseen, in compiled code, so any named file counts."""
         sources = [self.source, *self.modules]
         nodes = [node for path in sources for node in ast.walk(ast.parse(path.read_bytes()))]
@@ -123,12 +125,12 @@ class Reads:
         self.libraries = {name: metadata.version(name) for name in installed}
         constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
         folders = {Path.cwd(), *(path.absolute().parent for path in sources)}
-        named = {folder / text for text in _texts([options, constants]) for folder in folders}
+        named = {folder / text for text in _texts([self.options, constants]) for folder in folders}
         self._read |= set(filter(is_input, named - self._written))
 
-    def settle(self, options: Mapping[str, Any]) -> None:
+    def settle(self) -> None:
         """Call it when the form has been imported, constructed and traced once."""
-        self._count_libraries(options)
+        self._count_libraries()
         counted = (self.source, *self.declared, *self._read)
         self._settled = {path.resolve(): file_digest(path) for path in counted}
         self._refuse_unknown(set(), self._settled)

@@ -15,6 +15,7 @@ from ..forms.catalogue import extended, fingerprint, inputs, load_form
 from ..forms.check import find_reads
 from ..forms.form import Form
 from ..forms.priors import Prior
+from ..forms.repeatable import check_repeatable
 from ..theory.layout import named_files
 from ..theory.lhapdf_set import LhapdfSet
 
@@ -39,6 +40,7 @@ class Inputs:
         self.most_points = 0
         self.hadronic_points = 0  # before cuts
         self._forms: dict[str, tuple[Form, dict[str, Any]]] = {}
+        self._loaded: list[tuple[str, Form, Prior]] = []
 
     def file(self, name: str | None, where: str) -> str | None:
         """A file's content digest. It is also noted, for the manifest."""
@@ -111,10 +113,16 @@ class Inputs:
         if use not in self._forms:
             for path in form.files:
                 self.file(str(path), f"form {spec.form}")
-            find_reads(spec.form, options, form, prior)
+            find_reads(spec.form, form, prior)
+            self._loaded.append((spec.form, form, prior))
             for path in inputs(form):
                 self.file(str(path), f"form {spec.form}")
             self._forms[use] = form, fingerprint(spec.form, options, form)
         form, identity = self._forms[use]
         form, added_code = extended(form, spec.freedom, charm, prior)
         return form, prior, {"form": identity | added_code, "prior": prior.describe()}
+
+    def check_nothing_else_counts(self) -> None:
+        """Refuse a form whose numbers depend on something that no key holds."""
+        for name, form, prior in self._loaded:
+            check_repeatable(name, form, prior)
