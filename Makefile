@@ -5,7 +5,7 @@ FLAGS ?=
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: run lint test test-slurm validate bench
+.PHONY: run lint test test-slurm validate experiments pictures bench
 
 run: .venv/installed
 	$(BIN)/partonladder run $(FLAGS) --cores $(CORES)
@@ -24,11 +24,18 @@ test-slurm: .venv/installed-test
 	$(BIN)/pytest -m "slurm and not long"
 
 validate: .venv/installed-test
-	$(BIN)/pytest --numprocesses 2 -m long -rP
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m long
+
+# For example: make experiments FLAGS="--only grid"
+experiments: .venv/installed-test
+	PYTHONPATH=tests/helpers $(BIN)/python -m experiments $(FLAGS)
+
+pictures: .venv/installed
+	$(BIN)/python -m experiments.pictures $(FLAGS)
 
 bench: .venv/installed-test
 	$(BIN)/pip install -qq --constraint envs/requirements.txt --editable ".[peers]"
-	PYTHONPATH=tests:tests/helpers $(BIN)/python -m benchmarks $(FLAGS)
+	PYTHONPATH=tests/helpers $(BIN)/python -m benchmarks $(FLAGS)
 
 .venv/installed: envs/requirements.txt
 	@$(PYTHON) envs/check_platform.py

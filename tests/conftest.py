@@ -14,31 +14,6 @@ def here(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def compile_once(monkeypatch):
-    """Lets the seeds of one model share its compiled programs, which no seed affects."""
-    from chain import Chain
-    from partonladder.files import digest
-    from partonladder.inference.fitter import Fitter
-    from partonladder.likelihood.target import Compiler
-
-    compilers, models, build = {}, {}, Chain.model
-
-    def key(recipe):
-        return digest([recipe[part] for part in ("problem", "own theory", "form", "prior")])
-
-    def compiler(fitter, name):
-        return compilers.setdefault((key(fitter.recipe), name), Compiler())
-
-    def model(chain, plan):
-        if key(plan.recipe) not in models:
-            models[key(plan.recipe)] = build(chain, plan)
-        return models[key(plan.recipe)]
-
-    monkeypatch.setattr(Fitter, "compiler", compiler)
-    monkeypatch.setattr(Chain, "model", model)
-
-
-@pytest.fixture
 def finished(here, tmp_path_factory):
     """A finished project in the working directory. This is its config."""
     from projects import copy_of_finished

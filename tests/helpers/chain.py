@@ -3,9 +3,11 @@
 test_identity.py shows that the workflow gives the same tables.
 """
 
+from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from tempfile import mkdtemp
+from unittest.mock import patch
 
 from partonladder.closure import tuning
 from partonladder.closure.certificate import Certificate
@@ -19,6 +21,7 @@ from partonladder.coverage.fits import fit_truths
 from partonladder.coverage.scores import coverage_tables, score_realisations
 from partonladder.coverage.truths import foreign_truths
 from partonladder.data.load import load_datasets
+from partonladder.files import digest
 from partonladder.fit import checkup, real_fit
 from partonladder.fit.health import Health
 from partonladder.inference.fit import Diagnostics
@@ -33,6 +36,7 @@ from partonladder.likelihood.assembly import (
     with_scale_variations,
 )
 from partonladder.likelihood.model import Model
+from partonladder.likelihood.target import Compiler
 from partonladder.posterior.draws import draw
 from partonladder.posterior.record import Posterior
 from partonladder.provenance.manifest import write_manifest
@@ -211,6 +215,26 @@ class Chain:
         write_results(folder, self.config, self.problem, ladder, posteriors, explained, coverage)
         write_manifest(folder, Store(self.plan), ladder.rows[0].n_data)
         return Results(folder)
+
+
+@contextmanager
+def compiled_once():
+    """Lets the seeds of one model share its compiled programs, which no seed affects."""
+    compilers, models, build = {}, {}, Chain.model
+
+    def key(recipe):
+        return digest([recipe[part] for part in ("problem", "own theory", "form", "prior")])
+
+    def compiler(fitter, name):
+        return compilers.setdefault((key(fitter.recipe), name), Compiler())
+
+    def model(chain, plan):
+        if key(plan.recipe) not in models:
+            models[key(plan.recipe)] = build(chain, plan)
+        return models[key(plan.recipe)]
+
+    with patch.object(Fitter, "compiler", compiler), patch.object(Chain, "model", model):
+        yield
 
 
 def said(results):

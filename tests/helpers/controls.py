@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from partonladder.closure import experiments, score
+from partonladder.closure import experiments, recheck, score
 from partonladder.data.covariance import Covariance
 from partonladder.forms import priors
+from partonladder.inference.fitter import Fitter
 
 CALIBRATION = {
     "l1_pull",
@@ -16,6 +17,13 @@ CALIBRATION = {
     "coverage95",
     "bias_to_variance",
 }
+
+
+def spoil_runs(monkeypatch, spoil):
+    """The recheck would see the tampering at once, so it is switched off."""
+    sample = Fitter.sample
+    monkeypatch.setattr(recheck, "LARGEST_RECHECK", np.inf)
+    monkeypatch.setattr(Fitter, "sample", lambda *arguments: spoil(sample(*arguments)))
 
 
 def loud_noise(monkeypatch):

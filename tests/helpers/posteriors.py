@@ -1,9 +1,12 @@
 """Posteriors that are made by hand, for tests of what follows from them."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from partonladder.config import Cuts, TheoryConfig
 from partonladder.posterior.record import Posterior
+from partonladder.ranking.average import model_weights
 from partonladder.theory.spline import stored_x
 from toys import benchmark_pdf
 
@@ -43,3 +46,15 @@ def posterior(seed=0, symmetric_sea=False, **changes):
         "interpolation_error": 0.0,
     }
     return Posterior(**fields | changes)
+
+
+def ladder_of(log_z):
+    fits = {
+        name: SimpleNamespace(summary=SimpleNamespace(log_z=z), log_g=0.0)
+        for name, z in log_z.items()
+    }
+    ranked = [SimpleNamespace(model=name, fit=fit) for name, fit in fits.items()]
+    weights = model_weights(np.array(list(log_z.values())), [1] * len(log_z))
+    return SimpleNamespace(
+        ranked=ranked, weights=dict(zip(log_z, weights, strict=True)), missing=[]
+    )

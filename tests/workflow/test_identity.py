@@ -106,7 +106,7 @@ def test_more_realisations_sample_only_the_new_ones(finished, here):
     write_config(here, config)
     before = fits(here)
     assert jobs_in(snakemake(here)) == {"free": {"l1", "coverage", "certify"}, "": SUMMARIES}
-    # Up to 0.7% of batteries need a confirmation, which has fits of its own.
+    # Up to 0.7% of ensembles need a confirmation, which has fits of its own.
     new = {fit[:2] for fit in fits(here) - before if not fit[1].startswith("confirm")}
     assert new == {("free", "l1-3")}
     assert table_bytes(here) == clean_tables(config)

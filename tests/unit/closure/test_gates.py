@@ -78,7 +78,6 @@ def test_a_correct_machine_fails_one_percent_of_first_stages_and_not_two(size):
     rate = FailureRate()
     while not rate.verdict:
         rate.add(failures([rate.trials], size=size))
-    print(rate)
     assert rate.verdict == "1%"
 
 
@@ -98,7 +97,7 @@ def test_a_correct_machine_fails_one_percent_of_first_stages_and_not_two(size):
         ({"prior": 4.0}, "tarp"),
     ],
 )
-@confirmed  # a battery can miss its fault
+@confirmed  # an ensemble can miss its fault
 def test_each_gate_catches_its_fault(fault, gate, seed):
     failed = certificate(1 + seed, size=12, **fault)[gate]
     assert not failed.passed

@@ -1,17 +1,15 @@
 """The whole chain on narrow modes, many modes, plateaus and tension, against quadrature."""
 
 import re
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from chain import Chain, failed_gates
+from chain import Chain, compiled_once, failed_gates
 from chance import confirmed
+from controls import spoil_runs
 from hard_cases import CASES, squares
-from partonladder.closure import recheck
-from partonladder.inference.fitter import Fitter
 from partonladder.inference.nested.samplers import BatchSampler
 
 QUICK = ("two_scales", "spike", "signs", "floor", "tension", "negative_gamma", "peaks")
@@ -24,26 +22,6 @@ def test_it_is_ranked_and_right(here, name, seed):
     assert entry.status == "ranked", entry.failures
     assert abs(pull) < 3.5
     assert weight_error < 0.05
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("names", [list(CASES)[::2], list(CASES)[1::2]], ids=["even", "odd"])
-def test_ten_seeds_of_each_are_ranked_and_right(here, compile_once, names):
-    pulls, weight_errors, refused = [], [], []
-    for name in names:
-        for seed in range(1, 11):
-            entry, pull, weight_error = CASES[name].fit(seed)
-            shutil.rmtree("fits")
-            print(name, seed, pull, weight_error, *entry.failures, flush=True)
-            if entry.status == "ranked":
-                pulls.append(pull)
-                weight_errors.append(weight_error)
-            else:
-                refused.append((name, seed))
-    assert not refused
-    assert np.abs(pulls).max() < 3.5
-    assert np.sqrt(np.mean(np.square(pulls))) <= 1.3
-    assert max(weight_errors) <= 0.05
 
 
 def health_alone(case, seed=1):
@@ -59,13 +37,6 @@ def test_a_mode_that_the_fit_misses_is_named(here, monkeypatch):
     assert {"health_missed_mode", "health_second_opinion"} <= failed
     place = re.search(r"it lies at p0 = (\S+), p1 = (\S+), p2 = (\S+) \(χ² = 0.0\)", message)
     assert list(map(float, place.groups())) == pytest.approx([1.5, -2, 1], abs=0.01)
-
-
-def spoil_runs(monkeypatch, spoil):
-    """The recheck would see the tampering at once, so it is switched off."""
-    sample = Fitter.sample
-    monkeypatch.setattr(recheck, "LARGEST_RECHECK", np.inf)
-    monkeypatch.setattr(Fitter, "sample", lambda *arguments: spoil(sample(*arguments)))
 
 
 def lopsided(run):
@@ -99,22 +70,13 @@ def test_a_shifted_posterior_is_refused(here, monkeypatch):
     assert "here p0's" in message
 
 
-@pytest.mark.parametrize(
-    ("times", "seeds", "fewest"), [(2, 1, 1), pytest.param(1, 20, 16, marks=pytest.mark.long)]
-)
-def test_the_detectable_bias_is_detected(here, compile_once, monkeypatch, times, seeds, fewest):
-    """Every run shares the bias, so only the second opinion can see it.
-
-    A power of 0.9 catches at least 16 of 20, 19 times in 20. Twice the bias is over 6σ beyond
-    the gate's limit, so one seed will do.
-    """
-    chain = Chain(CASES["tension"].config(seed=0))
-    bias = times * chain.fit_as_if_certified(steps=4)[0].fit.detectable_bias
-    spoil_runs(
-        monkeypatch,
-        lambda run: replace(run, log_l=run.log_l + bias, log_l_birth=run.log_l_birth + bias),
-    )
-    failures = [health_alone(CASES["tension"], seed)[0] for seed in range(1, seeds + 1)]
-    caught = sum("health_second_opinion" in failed for failed in failures)
-    print(f"a bias of {bias:.2f} was caught {caught} times in {seeds}")
-    assert caught >= fewest
+def test_a_bias_that_every_run_shares_is_seen_by_the_second_opinion(here, monkeypatch):
+    """`detectable_bias` is caught 9 times in 10, so twice that is over 4σ past the gate's limit."""
+    with compiled_once():
+        chain = Chain(CASES["tension"].config(seed=0))
+        bias = 2 * chain.fit_as_if_certified(steps=4)[0].fit.detectable_bias
+        spoil_runs(
+            monkeypatch,
+            lambda run: replace(run, log_l=run.log_l + bias, log_l_birth=run.log_l_birth + bias),
+        )
+        assert "health_second_opinion" in health_alone(CASES["tension"])[0]

@@ -15,7 +15,7 @@ from hard_cases import squares
 from partonladder.fit.symmetry import Symmetries
 from partonladder.inference.fitter import Fitter
 from partonladder.inference.nested.sampling import generator
-from toys import Function, default_config, modes_at
+from toys import Function, modes_at
 
 PLACE = np.array([0.4, 1.0, 1.7])
 WIDTH = 0.05
@@ -79,11 +79,3 @@ def test_a_fit_that_favours_one_copy_is_published_with_even_weights(here, monkey
     samples = chain.plan.models[0].prior.theta(fit.run.z)
     assert not first_failures(health.outcome)
     assert fit.weights @ (samples[:, :2] > 0) == pytest.approx(0.5, abs=0.06)
-
-
-@pytest.mark.long
-def test_the_network_is_ranked_at_the_paper_runs_live_points(here):
-    config = default_config(models=[{"form": "neural"}], sampler={"live_points": 1200})
-    entry = Chain(config).entry()
-    assert entry.status == "ranked", entry.failures
-    print(entry.fit, *entry.health.outcome.gates, sep="\n")

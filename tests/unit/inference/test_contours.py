@@ -157,7 +157,7 @@ def test_a_run_that_follows_contours_resumes_to_the_same_bits(thin, tmp_path):
     assert (resumed.z == sample(thin, tiny, generator(0)).z).all()
 
 
-@confirmed  # noise in a measured memory can start a remedy
+@confirmed  # noise in a measured autocorrelation can start a remedy
 def test_an_easy_run_is_untouched(monkeypatch, seed):
     easy = Twin(np.array([100.0, 3, 0]), np.eye(3), np.array([0.02]), generator("twin"))
     run = sample(easy, Settings(live_points=100, steps=4), generator(seed))
@@ -169,6 +169,5 @@ def test_an_easy_run_is_untouched(monkeypatch, seed):
 def test_the_evidence_of_a_thin_curved_valley_has_its_quoted_error(thin):
     runs = [sample(thin, Settings(live_points=200, steps=4), generator(i)) for i in range(30)]
     pulls = np.array([(run.log_z - thin.log_z) / run.log_z_err for run in runs])
-    print(f"pulls: mean {pulls.mean():+.2f}, spread {pulls.std():.2f}")
     assert abs(pulls.mean()) < 3 / np.sqrt(len(runs))
     assert 0.65 < pulls.std() < 1.4

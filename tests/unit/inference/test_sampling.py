@@ -52,7 +52,9 @@ def test_the_twist_leaves_the_evidence_unchanged():
 
 @pytest.mark.parametrize(("error", "metropolis"), [(0.0, True), (0.3, True), (0.0, False)])
 @confirmed  # three p-values: 0.3% a stage
-def test_the_kernel_keeps_the_constrained_prior_even_with_a_wrong_surrogate(error, metropolis, seed):
+def test_the_kernel_keeps_the_constrained_prior_even_with_a_wrong_surrogate(
+    error, metropolis, seed
+):
     def log_l(xp, z):
         return -((z[..., 0] - 1) ** 2) + (0 if xp is np else error * z[..., 1])
 

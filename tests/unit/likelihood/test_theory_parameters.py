@@ -75,7 +75,6 @@ def test_an_error_scale_has_its_closed_form(here, monkeypatch, kind, seed):
     assert log_z == pytest.approx(logsumexp(fixed) - np.log(len(pairs)), abs=3 * run.log_z_err)
     without_determinant = fixed + 30 * np.log(pairs).sum(axis=1)
     assert abs(log_z - logsumexp(without_determinant) + np.log(len(pairs))) > 10
-    print(log_z - logsumexp(fixed) + np.log(len(pairs)), "±", run.log_z_err)
     for name, scales in zip(model.problem.error_scales, pairs.T, strict=True):
         mean, sd = moments(model, run, name)
         assert mean == pytest.approx(softmax(fixed) @ scales, abs=0.15 * sd)

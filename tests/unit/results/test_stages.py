@@ -18,7 +18,7 @@ ONE = [{"name": "free", "form": "forms.py:Power"}]
 
 
 @pytest.mark.parametrize("control", CONTROLS)
-@confirmed  # a battery can miss its fault
+@confirmed  # an ensemble can miss its fault
 def test_each_negative_control_is_refused_a_certificate(here, monkeypatch, control, seed):
     config = tiny_project(
         here, models=ONE, closure={"realisations": 24}, sampler={"live_points": 150, "steps": 4}

@@ -83,6 +83,5 @@ def test_so_does_the_sampler_and_all_three_cover(fitter):
         fitter, Studies(tolerances=[0.2, 1, 3], replicas=50), experiments
     )
     rows = table.query("flavour == 'all'").set_index("method")
-    print(rows.round(3).to_string())
     covers = (rows.coverage68 - 0.68).abs() < 3 * rows.coverage68_err
     assert set(rows.index[covers]) == {"bayesian", "hessian T=1", "replicas"}

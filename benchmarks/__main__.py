@@ -1,9 +1,10 @@
-"""Benchmarks, on one core and side by side. Each prints a table in Markdown."""
+"""Benchmarks, on one core and side by side. Each writes its table as NAME.md."""
 
 import argparse
 import contextlib
 import os
 import tempfile
+from pathlib import Path
 
 import partonladder  # noqa: F401  (first, since it sets the threads)
 
@@ -30,10 +31,15 @@ parser.add_argument("--seeds", type=int, default=5)
 parser.add_argument(
     "--cap", type=float, default=900, help="CPU seconds for each peer on each problem"
 )
+parser.add_argument("--into", type=Path, default=Path("build/benchmarks"))
 args = parser.parse_args()
+into = args.into.absolute()
+into.mkdir(parents=True, exist_ok=True)
 if folder := os.environ.get("PARTONLADDER_REFERENCE"):
     os.environ["PARTONLADDER_REFERENCE"] = os.path.abspath(folder)
 with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
     for part in args.only:
-        print(f"\n## {part}\n", flush=True)
-        PARTS[part](args)
+        table = into / f"{part}.md"
+        with table.open("w") as file, contextlib.redirect_stdout(file):
+            PARTS[part](args)
+        print(table, table.read_text(), sep="\n", flush=True)

@@ -1,0 +1,69 @@
+"""Sampled evidences, against closed forms, quadrature and tempered SMC."""
+
+import shutil
+
+from chain import Chain, compiled_once, first_failures
+from hard_cases import CASES
+from partonladder.fit.smc import tempered_evidence
+from toys import closed_form, default_config, dis648_config
+
+
+def ranked(chain, model=None):
+    """One model's row, from its certificate to its real fit's health."""
+    entry = chain.entry(model)
+    row = {"model": entry.model, "seed": chain.config.seed, "status": entry.status}
+    row["first_failures"] = " ".join(sorted(first_failures(*entry.tests)))
+    if entry.status != "ranked":
+        return row
+    return row | {
+        "steps": entry.certificate.steps,
+        "log_z": entry.fit.summary.log_z,
+        "log_z_err": entry.fit.summary.log_z_err,
+        "complexity": entry.fit.summary.complexity,
+        "second_opinion": entry.fit.log_z_second_opinion,
+        "second_opinion_err": entry.fit.log_z_second_opinion_err,
+    }
+
+
+def dis648(seeds=range(1, 6)):
+    with compiled_once():
+        for seed in seeds:
+            yield ranked(Chain(dis648_config(seed=seed)))
+
+
+def default_ladder(seeds=range(1, 12)):
+    with compiled_once():
+        for seed in seeds:
+            chain = Chain(default_config(seed=seed))
+            for model in chain.plan.models:
+                yield ranked(chain, model)
+            shutil.rmtree("fits")
+
+
+def grid():
+    """It is linear, so its evidence has a closed form."""
+    chain = Chain(default_config(models=[{"form": "grid"}]))
+    yield ranked(chain) | {"exact": closed_form(chain.fitter().likelihood())[0]}
+
+
+def wide_priors(widths=(1, 2)):
+    """Of msht20's Chebyshev coefficients."""
+    for width in widths:
+        model = {"form": "msht20", "prior": {"*_a?": [-width, width]}}
+        chain = Chain(dis648_config(models=[model]))
+        fitter = chain.fitter()
+        smc = tempered_evidence(fitter.likelihood(), fitter.rng("smc"), 1500)
+        yield {"width": width, **ranked(chain), "smc": smc.log_z, "smc_err": smc.log_z_err}
+
+
+def hard_posteriors(names=tuple(CASES), seeds=range(1, 11)):
+    with compiled_once():
+        for name in names:
+            for seed in seeds:
+                entry, pull, weight_error = CASES[name].fit(seed)
+                shutil.rmtree("fits")
+                found = {"status": entry.status, "pull": pull, "weight_error": weight_error}
+                yield {"problem": name, "seed": seed, **found}
+
+
+EXPERIMENTS = [dis648, default_ladder, grid, wide_priors, hard_posteriors]

@@ -1,0 +1,88 @@
+"""Single runs on the global data, with no certificate and no second opinion."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from chain import Chain, uncertified_run
+from partonladder.closure.ensemble import l1_pull
+from partonladder.posterior.draws import interpolation_error
+from partonladder.theory.fk import FLAVOURS
+from theories import moments
+from toys import ROOT, default_config, reference
+
+# Each is added to those before it. They go by the start of a dataset's name in nnpdf-data.
+CLASSES = {
+    "fixed-target DIS": ("SLAC", "BCDMS", "NMC"),
+    "HERA": ("HERA",),
+    "neutrinos": ("CHORUS", "NUTEV"),
+    "fixed-target Drell-Yan": ("DYE",),
+    "Tevatron and LHC": ("CDF", "D0", "ATLAS", "CMS", "LHCB"),
+}
+PROBES = {
+    "g(0.001)": (0.001, {"g": 1}),
+    "g(0.3)": (0.3, {"g": 1}),
+    "u_v(0.1)": (0.1, {"u": 1, "ubar": -1}),
+    "d_v(0.1)": (0.1, {"d": 1, "dbar": -1}),
+    "dbar - ubar(0.2)": (0.2, {"dbar": 1, "ubar": -1}),
+    "s + sbar(0.02)": (0.02, {"s": 1, "sbar": 1}),
+}
+ALPHA_S = [0.110, 0.124]  # with these data, 0.105 to 0.130 is refused as too wide to interpolate
+
+
+def shipped(name):
+    return default_config(**yaml.safe_load((ROOT / f"config/{name}.yaml").read_text()))
+
+
+def data_classes():
+    """What each class of global-lhc.yaml's data does to the 68% bands."""
+    config = shipped("global-lhc")
+    config["theory"]["tables"] = str(reference("tables"))
+    chain = Chain(config)
+    whole = chain.fitter(chain.models["msht20_order2_free"])
+    starts = ()
+    for name, more in CLASSES.items():
+        starts += more
+        chosen = [i for i, d in enumerate(chain.config.datasets) if d.nnpdf.startswith(starts)]
+        model = replace(whole.model, problem=whole.model.problem.only(chosen))
+        fitter = replace(whole, model=model, folder=Path(name).absolute())
+        run, summary = uncertified_run(fitter, steps=4)  # as tuning chooses on all the data
+        theta = model.prior.theta(run.z[run.draws(2000, np.random.default_rng(0))])
+        xf = model.curves(np.array([x for x, _ in PROBES.values()]), theta)
+        fit = {"data": name, "datasets_left": len(chain.config.datasets) - len(chosen)}
+        fit |= {"n_data": summary.n_data, "chi2_per_point": summary.chi2_min / summary.n_data}
+        for place, (probe, (_, parts)) in enumerate(PROBES.items()):
+            draws = sum(sign * xf[:, FLAVOURS.index(part), place] for part, sign in parts.items())
+            low, median, high = np.quantile(draws, [0.16, 0.5, 0.84])
+            yield fit | {"probe": probe, "median": median, "half_width": (high - low) / 2}
+
+
+def global_theories():
+    """global.yaml's forms with its theory and with a sampled αs, and one with missing orders."""
+    config = shipped("global")
+    theories = {"standard": {}, "alpha_s": {"alpha_s": ALPHA_S}}
+    theories["missing_orders"] = {"scale_variations": True}
+    for name, theory in theories.items():
+        models = [model | {"theory": theory} for model in config["models"]]
+        if name == "missing_orders":
+            models = [model for model in models if model["name"] == "bernstein_free"]
+        chain = Chain(config | {"models": models})
+        for planned in chain.plan.models:
+            fitter = chain.fitter(planned)
+            model = fitter.model
+            run, summary = uncertified_run(fitter, steps=6)  # the most that tuning chooses
+            row = {"theory": name, "model": planned.name, "log_z": run.log_z}
+            row |= {"log_z_err": run.log_z_err, "log_g": model.problem.log_g}
+            row["chi2_per_point"] = summary.chi2_min / summary.n_data
+            row["adequacy_pull"] = l1_pull(summary.chi2_min, summary.n_data, summary.d_eff)
+            if name == "alpha_s":
+                row["alpha_s"], row["alpha_s_sd"] = moments(model, run, "alpha_s")
+                theta = model.prior.theta(run.z[run.draws(100, np.random.default_rng(0))])
+                tables = chain.coupling(planned)[1]
+                row["interpolation_error"] = interpolation_error(model, theta, tables)
+            yield row
+
+
+EXPERIMENTS = [data_classes, global_theories]
