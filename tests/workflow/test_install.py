@@ -104,14 +104,17 @@ def test_it_works_as_a_module_with_a_prefix(finished, here):
     shutil.rmtree(here / "config")
     (here / "Snakefile").write_text(MODULE)
     assert "pdfs_publish" in command(here, "snakemake", "--cores", 1, "--dry-run", "pdfs_all")
-    # To save time it starts from the closure tests of a plain run, with times in their order.
+    # To save time it starts from the results of a plain run, with times in their order.
     (here / "proton").mkdir()
     (here / "results").rename(here / "proton/results")
     for path in (here / "proton").rglob("*"):
         os.utime(path, (NOW, NOW))
-    for pattern in ("models/pinned/*/real-0-*.h5", "models/pinned/*/health-*", "ladder/*"):
-        next(here.glob(f"proton/results/store/{pattern}")).unlink()
     (here / "proton/results/ladder.csv").unlink()
-    assert "sampling real-0" in command(here, "snakemake", "--cores", 2, "pdfs_all")
+    command(here, "snakemake", "--cores", 2, "pdfs_all")
     assert table_bytes(here / "proton") == before
+    (fit,) = here.glob("proton/results/store/models/pinned/*/real-0-*.h5")
+    content = fit.read_bytes()
+    fit.write_bytes(content[:-99])
+    assert "sampling real-0" in command(here, "snakemake", "--cores", 2, fit.relative_to(here))
+    assert fit.read_bytes() == content
     assert not (here / "results").exists()

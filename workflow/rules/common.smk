@@ -11,7 +11,7 @@ from partonladder.commands.startup import start, without_traceback
 from partonladder.errors import InputError
 from partonladder.provenance import layout, resources
 from partonladder.provenance.owned import OwnedFiles
-from partonladder.provenance.published import closing_words, is_published
+from partonladder.provenance.published import closing_words
 from partonladder.provenance.store import AGAIN, DRAWN, KEY, L1_FITS_PER_JOB, truth_label
 
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method

@@ -161,10 +161,9 @@ def ladder_before(*names):
 
 
 def studies_to_archive(wildcards):
-    """Those that are published, and those that this run is asked for, by rule or by file."""
+    """Those that this run is asked for, by rule or by file. The archive waits for them."""
     asked = " ".join(map(str, workflow.dag_settings.targets))
-    studies = [name for name in layout.STUDY_FILES if is_published(STORE, name) or name in asked]
-    return keyed([published(name) for name in studies])
+    return keyed([published(name) for name in layout.STUDY_FILES if name in asked])
 
 
 def with_promoted():

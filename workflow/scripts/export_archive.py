@@ -2,12 +2,13 @@
 
 from job import Job
 from partonladder.export.archive import write_archive
-from partonladder.provenance.layout import bundle
+from partonladder.provenance.layout import PUBLISHED, STUDY_FILES, bundle
 from partonladder.provenance.owned import RECORDS
 from partonladder.provenance.receipt import listed_files
 
 with Job() as job:
-    receipts = [job.input("published"), *job.inputs("studies")]
+    # A study that was not made for this config has no receipt, and so lists nothing.
+    receipts = [job.store.file(PUBLISHED, rule=rule) for rule in ("publish", *STUDY_FILES)]
     published = [job.results / name for receipt in receipts for name in listed_files(receipt)]
     # The records too, so that a run in the unpacked folder may replace what they list.
     published += [path for path in job.results.glob(f"{RECORDS}/*.json") if path.stem != "archive"]
