@@ -20,7 +20,7 @@ if sys.orig_argv[-1].endswith(".fit_health.py"):
 """
 NO_MANIFEST = """
 import sys
-if sys.orig_argv[-1].endswith(".publish.py"):
+if sys.orig_argv[-1].endswith("_publish.py"):
     from partonladder.provenance import manifest
     manifest.write_manifest = lambda *given: 1 / 0
 """
