@@ -13,7 +13,6 @@ from partonladder.coverage.scores import FALSE_ALARMS_BY_FLAVOUR, FALSE_ALARMS_O
 pytestmark = [pytest.mark.long, pytest.mark.xdist_group("coverage")]
 LEVELS = ["coverage68", "coverage95"]
 LEAST = [0.6, 0.9]
-NNPDF40, *OTHERS = coverage.SETS
 
 
 @pytest.fixture(scope="module")
@@ -24,19 +23,9 @@ def protons(tmp_path_factory):
     return table.set_index(["model", "flavour", "truth"]).sort_index()
 
 
-@pytest.mark.parametrize(
-    "truth",
-    [
-        pytest.param(
-            NNPDF40,
-            marks=pytest.mark.xfail(
-                raises=AssertionError, strict=True, reason="its 95% band covers 0.885"
-            ),
-        ),
-        *OTHERS,
-    ],
-)
+@pytest.mark.parametrize("truth", coverage.SETS)
 def test_the_default_average_holds_a_published_proton(protons, truth):
+    """NNPDF4.0 is the closest: its 95% band covers 0.911 ± 0.008."""
     assert (protons.loc[("average", "all", truth), LEVELS] >= LEAST).all()
 
 
