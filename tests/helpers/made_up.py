@@ -94,7 +94,8 @@ def results_in(folder, tables, datasets=(), messages=(), posteriors=None, **sett
     """A results folder with these contents. Its models are the ladder's."""
     names = list(tables["ladder"].model)
     entries = [
-        {"name": d.name, "table": f"{d.name}.csv", "fk": "fk.h5"} for d in datasets or [total()]
+        {"name": d.name, "table": f"{d.name}.csv", "observable": "f2_proton"}
+        for d in datasets or [total()]
     ]
     models = [{"name": name, "form": "herapdf"} for name in names]
     config = parse_config({"datasets": entries, "models": models} | settings)

@@ -1,5 +1,6 @@
 """Whole runs of the earlier releases open, and mean what they meant."""
 
+import json
 import shutil
 import tarfile
 
@@ -9,8 +10,10 @@ import pytest
 
 from partonladder import figures
 from partonladder.api import Results, load_fit
+from partonladder.config import parse_config
 from partonladder.errors import InputError
 from partonladder.files import DamagedError, read_json
+from partonladder.migrations import upgraded_record
 from partonladder.posterior.pdf_warnings import silenced
 from partonladder.results.tables import TABLES
 from toys import ROOT
@@ -82,6 +85,15 @@ def test_the_config_says_what_was_assumed_then(results):
     theory = results.config.theory
     assert (theory.heavy_quarks, theory.max_flavours) == ("massless", 6)
     assert theory.sin2_theta_w == pytest.approx(0.2226, abs=1e-4)
+
+
+def test_keys_that_were_ignored_then_and_are_refused_now_are_left_out(results):
+    manifest = json.loads((results.folder / "manifest.json").read_text())
+    manifest["config"]["t0"] |= {"form": "msht20", "lhapdf": "sets/CT18NNLO"}
+    manifest["config"]["models"][0] |= {"form": "msht20", "order": 2, "options": {"order": 4}}
+    config = parse_config(upgraded_record(manifest, 1)["config"])
+    assert (config.t0.lhapdf, config.t0.from_a_form) == ("sets/CT18NNLO", False)
+    assert (config.models[0].order, config.models[0].options) == (2, {})
 
 
 def test_draws_evolve_and_predict_as_their_own_release_had_them(runs):

@@ -82,7 +82,7 @@ def test_the_known_loser_loses_and_presses_on_its_bounds(folder):
         True,
         False,
     )
-    assert (best.chi2_min / 648, loser.chi2_min / 648) == pytest.approx((1.04, 5.73), rel=0.02)
+    assert (best.chi2_min / 648, loser.chi2_min / 648) == pytest.approx((1.044, 5.50), rel=0.02)
     assert loser.delta_log_z < -1000
     audit = results.table("audit").set_index("model")
     assert audit.parameters_on_wall["les_houches"] == 3

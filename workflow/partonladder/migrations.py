@@ -55,6 +55,18 @@ def _theory_of_format_1(theory: Record) -> Record:
     return THEORY_OF_FORMAT_1 | _changes_of_format_1(theory)
 
 
+def _form_of_format_1(form: Record) -> Record:
+    """`order` won over `options.order`."""
+    if form["order"] is None:
+        return form
+    return form | {"options": {k: v for k, v in form["options"].items() if k != "order"}}
+
+
+def _t0_of_format_1(t0: Record) -> Record:
+    """A set won over a form."""
+    return {"lhapdf": t0["lhapdf"]} if t0["lhapdf"] else _form_of_format_1(t0)
+
+
 def _config_of_format_1(config: Record) -> Record:
     """It says today what it meant then."""
     named = config.get("theories", {})
@@ -63,9 +75,10 @@ def _config_of_format_1(config: Record) -> Record:
         "theory": _theory_of_format_1(config["theory"]),
         "theories": {name: _changes_of_format_1(changes) for name, changes in named.items()},
         "models": [
-            model | {"theory": _changes_of_format_1(model.get("theory"))}
+            _form_of_format_1(model) | {"theory": _changes_of_format_1(model.get("theory"))}
             for model in config["models"]
         ],
+        "t0": _t0_of_format_1(config["t0"]),
         "foreign_truths": config.get("foreign_truths", {"realisations": 0}),
         "studies": {key: value for key, value in config["studies"].items() if key not in gone},
     }

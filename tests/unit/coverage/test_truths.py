@@ -21,6 +21,7 @@ from partonladder.coverage.truths import (
     outside_families,
 )
 from partonladder.errors import InputError
+from partonladder.results.messages.coverage import on_the_coverage
 from partonladder.theory.lhapdf import central_member, read_member
 from toys import covers, default_config, reference, tiny_project
 
@@ -103,7 +104,7 @@ def test_only_an_average_whose_priors_lack_the_truths_is_flagged(chain, averaged
     rows = tables["foreign_truths"].query("flavour == 'all'").set_index("model")
     assert rows.too_narrow.to_dict() == {"free": False, "stiff": True, "average": flagged}
     assert rows.coverage68["average"] == rows.coverage68[averaged]
-    assert ("covers too little" in " ".join(coverage.in_words(tables))) == flagged
+    assert ("covers too little" in " ".join(on_the_coverage(tables))) == flagged
 
 
 @pytest.mark.parametrize(
@@ -119,7 +120,7 @@ def test_the_verdict_names_a_flavour_whose_band_alone_is_too_narrow(shrunk, said
         for flavour in ("all", "g", "u")
         for truth in "abcdef"
     ).assign(bias=0.7, half_width=0.1, weight=1.0)
-    verdict = " ".join(coverage.in_words(coverage.coverage_tables(scores)))
+    verdict = " ".join(on_the_coverage(coverage.coverage_tables(scores)))
     assert re.findall(r"too narrow for \w+,|covers too little", verdict) == said
 
 

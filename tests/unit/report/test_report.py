@@ -139,9 +139,9 @@ def test_a_saved_figure_has_the_same_bytes_each_time_and_no_type_3_font(tmp_path
 
 
 def test_every_colour_of_a_figure_is_kept_in_its_file_and_on_the_page(tmp_path):
-    contents = made_up.made_up(["a"], [made_up.fixed_target()])[0]
+    results = made_up.made_up(tmp_path, ["a"], [made_up.fixed_target()])
     with matplotlib.rc_context(RC):
-        figure = figure_of(figures.proton(contents))
+        figure = figure_of(figures.proton(results))
         embedded = Exhibits(tmp_path, set()).figure("a", figure).base64
     drawn = np.array(figure.canvas.buffer_rgba(), int)[..., :3]
     assert np.array_equal(Image.open(tmp_path / "figures/a.png"), drawn)

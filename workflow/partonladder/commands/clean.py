@@ -22,7 +22,7 @@ def execute(args: Namespace) -> int:
 
     with sole_use_of(Path()):
         store = plan_store(read_config(args.configfile), conda=bool(args.sdm))
-        inputs = [*map(Path, store.plan.inputs.files), base_config(), *args.configfile]
+        inputs: list[str | Path] = [*store.plan.inputs.files, base_config(), *args.configfile]
         OwnedFiles(store.results).refuse_as_inputs(inputs)
         found = superseded(store)
         files = [file for inside in found.values() for file in inside]

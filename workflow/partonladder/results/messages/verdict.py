@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from ...coverage.scores import ALL, in_words
+from ...coverage.scores import ALL
 from ...ranking.average import AVERAGE
 from ...ranking.explanation import Explanation
 from ...ranking.ladder import Ladder
+from .coverage import on_the_coverage
 from .message import FAILURES, VERDICT, Message, listed
 from .preference import preference
 
@@ -37,7 +38,7 @@ def _band(tables: Mapping[str, pd.DataFrame]) -> list[Message]:
     sentences = ["The band's coverage was not measured: `foreign_truths` is switched off."]
     holds = False
     if "foreign_truths" in tables:
-        sentences = in_words(tables)
+        sentences = on_the_coverage(tables)
         measured = tables["foreign_truths"].set_index(["model", "flavour"])
         holds = not measured.too_narrow[AVERAGE, ALL]
     shares = average[average.in_data_range].groupby("flavour", sort=False).prior_share.median()
