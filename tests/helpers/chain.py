@@ -134,14 +134,18 @@ class Chain:
         sampler = self.config.sampler
         return Fitter(self.model(model), sampler, model.seed, model.recipe, {}, folder)
 
-    def experiments(self, steps, model=None):
-        return Experiments(self.fitter(model), steps, self.config.closure.absurd)
+    def with_kernel(self, kernel, model=None):
+        """The fitter with the config's own kernel, unless a tuning chose one."""
+        return self.fitter(model).with_kernel(kernel or self.config.sampler.kernel)
+
+    def experiments(self, steps, model=None, kernel=None):
+        return Experiments(self.with_kernel(kernel, model), steps, self.config.closure.absurd)
 
     def tuning(self, model):
         return tuning.tune(self.fitter(model), self.config.closure.absurd)
 
-    def coverage(self, steps, model=None):
-        experiments = self.experiments(steps, model)
+    def coverage(self, steps, model=None, kernel=None):
+        experiments = self.experiments(steps, model, kernel)
         indices = range(self.config.closure.realisations)
         truth = (model or self.plan.models[0]).config.truth
         drawn = Ensemble.of(experiments.l1(i, {}) for i in indices)
@@ -150,13 +154,13 @@ class Chain:
 
     def certificate(self, model):
         tuned = self.tuning(model)
-        l0 = judge_l0(self.experiments(tuned.steps, model)) if tuned.passed else None
-        coverage = self.coverage(tuned.steps, model) if l0 and l0.passed else None
+        l0 = judge_l0(self.experiments(tuned.steps, model, tuned.kernel)) if tuned.passed else None
+        coverage = self.coverage(tuned.steps, model, tuned.kernel) if l0 and l0.passed else None
         return Certificate.of(tuned, l0, coverage)
 
-    def fit_as_if_certified(self, steps, model=None):
+    def fit_as_if_certified(self, steps, model=None, kernel=None):
         """The health, and the merged fit."""
-        fitter = self.fitter(model)
+        fitter = self.with_kernel(kernel, model)
         search = real_fit.search(fitter)
         if not search.outcome.passed:
             return Health(search.outcome), None
@@ -168,7 +172,7 @@ class Chain:
         certificate = self.certificate(model)
         if not certificate.passed:
             return None, None
-        return self.fit_as_if_certified(certificate.steps, model)
+        return self.fit_as_if_certified(certificate.steps, model, certificate.kernel)
 
     def entry(self, model=None, prior_weight=1.0):
         model = model or self.plan.models[0]
@@ -180,7 +184,7 @@ class Chain:
     def foreign_scores(self, truths, entries):
         folders = {entry.model: Path(mkdtemp(dir=".")) for entry in entries}
         for entry in entries:
-            fitter = self.fitter(self.models[entry.model])
+            fitter = self.with_kernel(entry.certificate.kernel, self.models[entry.model])
             fit_truths(fitter, entry.certificate.steps, truths, folders[entry.model])
         return score_realisations(truths, entries, folders)
 

@@ -130,6 +130,7 @@ def upgraded_table(
     known: Record = dict.fromkeys(COLUMNS_ADDED.get(name, []), np.nan)
     if name == "ladder":
         known["log_l_max"] = -table.chi2_min / 2  # there was no error scale
+        known["kernel"] = manifest["config"]["sampler"]["kernel"]
     elif name == "certificates":
         known["stage"] = 1  # there was no confirmation
     elif name == "datasets":  # all were deep-inelastic, and so feel their own x

@@ -68,6 +68,7 @@ rule health:
     """Merge the runs, add more if the error asks for it, and get a second opinion."""
     input:
         **LIKELIHOOD,
+        tuning=own(layout.TUNING),
         modes=own(layout.MODES),
         runs=real_runs,
     output:

@@ -18,5 +18,5 @@ with ModelJob() as job:
     drawn = read_ensemble(job, "drawn", {})
     planted = read_ensemble(job, "planted", job.model.config.truth)
     steps = Tuning.read(job.input("tuning")).steps
-    experiments = Experiments(job.fitter("confirmation"), steps, job.config.closure.absurd)
+    experiments = Experiments(job.tuned_fitter("confirmation"), steps, job.config.closure.absurd)
     judge_coverage(drawn, planted, experiments).write(job.output("coverage"))

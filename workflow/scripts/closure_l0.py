@@ -10,5 +10,5 @@ with ModelJob() as job:
     tuning = Tuning.read(job.input("tuning"))
     if not tuning.passed:
         raise NotComputed
-    experiments = Experiments(job.fitter("fits"), tuning.steps, job.config.closure.absurd)
+    experiments = Experiments(job.tuned_fitter("fits"), tuning.steps, job.config.closure.absurd)
     judge_l0(experiments).write(job.output("outcome"))

@@ -18,6 +18,6 @@ with ModelJob() as job:
             shutil.copy2(fit, job.output("fits"))
     batch = job.rule.wildcards
     planted = {} if batch.truth == DRAWN else job.model.config.truth
-    experiments = Experiments(job.fitter("fits"), tuning.steps, job.config.closure.absurd)
+    experiments = Experiments(job.tuned_fitter("fits"), tuning.steps, job.config.closure.absurd)
     for index in range(int(batch.first), int(batch.last)):
         experiments.l1(index, planted)

@@ -11,4 +11,6 @@ with ModelJob(ladder_shows_crash=False) as job:
     if not certificate.passed:
         raise NotComputed
     truths = Truths.read(job.input("truths"))
-    fit_truths(job.fitter(), certificate.steps, truths, job.output("fits"))
+    fit_truths(
+        job.fitter().with_kernel(certificate.kernel), certificate.steps, truths, job.output("fits")
+    )

@@ -12,7 +12,7 @@ with ModelJob() as job:
     search = Search.read(job.input("modes"))
     if search.outcome.passed:
         runs = [Fit.read(path) for path in job.inputs("runs")]
-        health, merged = check_up(job.fitter("further_runs"), job.config.health, search, runs)
+        health, merged = check_up(job.tuned_fitter("further_runs"), job.config.health, search, runs)
         merged.write(job.output("fit"))
     else:
         health = Health(search.outcome)

@@ -10,6 +10,6 @@ with ModelJob() as job:
     if not search.outcome.passed:
         raise NotComputed
     steps = Tuning.read(job.input("tuning")).steps
-    real_run(job.fitter(), int(job.rule.wildcards.run), steps, search.modes).write(
+    real_run(job.tuned_fitter(), int(job.rule.wildcards.run), steps, search.modes).write(
         job.output("fit")
     )

@@ -63,6 +63,12 @@ class ModelJob(Job):
             compiled_code=compiled_code,
         )
 
+    def tuned_fitter(self, output: str | None = None) -> "Fitter":
+        """With the kernel that the input `tuning` chose."""
+        from partonladder.closure.certificate import Tuning
+
+        return self.fitter(output).with_kernel(Tuning.read(self.input("tuning")).kernel)
+
     def _conclude(self, error: BaseException | None) -> None:
         if isinstance(error, NotComputed):
             self._give_up(error.crash)

@@ -139,7 +139,8 @@ def test_flip_factors_give_the_worked_examples():
 
 def entry(name, log_z, healthy=True, problem="p", chi2_min=640, chi2_mean=655, **changes):
     summary = Summary(log_z, 0.2, 645, chi2_mean, 10, 15, 30, 1000, 648, chi2_min, 0, **changes)
-    fit = Figures(summary, Diagnostics(800, 1, 0, 1.0), 0, 2, 4, 1, 1e-6, 1.4, "SMC", log_z, 0.1)
+    diagnostics = Diagnostics(800, 1, 0, 1.0)
+    fit = Figures(summary, diagnostics, 0, 2, "reflective", 4, 1, 1e-6, 1.4, "SMC", log_z, 0.1)
     outcome = Outcome([Gate("a gate", 0 if healthy else 2, 0, None, 1, "")])
     return Entry(name, 36, 648, problem, 1, 1, Certificate(True, 4, []), Health(outcome, fit))
 

@@ -9,11 +9,12 @@ from .two_stage import Outcome
 
 @dataclass(frozen=True)
 class Tuning(JsonRecord):
-    """The kernel's work, and the test of ln Z at that work."""
+    """The kernel and its work, and the test of ln Z with them."""
 
     steps: int
     checks: Outcome  # made before any sampling
     evidence: Outcome = Outcome()
+    kernel: str = ""  # none is chosen for a model that fails those checks
 
     @property
     def passed(self) -> bool:
@@ -47,6 +48,7 @@ class Certificate(JsonRecord):
     steps: int
     tests: list[Outcome]
     calibration: list[Calibration] = field(default_factory=list)
+    kernel: str = ""
 
     @classmethod
     def of(cls, tuning: Tuning, l0: Outcome | None, coverage: Coverage | None) -> "Certificate":
@@ -55,9 +57,10 @@ class Certificate(JsonRecord):
         if l0:
             tests.append(l0)
         if not coverage:
-            return cls(False, tuning.steps, tests)
+            return cls(False, tuning.steps, tests, kernel=tuning.kernel)
         tests += [coverage.outcome, Outcome(coverage.planted)]
-        return cls(all(test.passed for test in tests), tuning.steps, tests, coverage.calibration)
+        passed = all(test.passed for test in tests)
+        return cls(passed, tuning.steps, tests, coverage.calibration, tuning.kernel)
 
     @property
     def failures(self) -> list[str]:

@@ -23,6 +23,11 @@ AUTOCORRELATION_MEANINGS = {
     "rank_memory": "correlation between a chain's first and last rank in ln L",
     "never_moved": "share of chains that end where they started",
 }
+# Of a run in the map's coordinates. Each is looser than the trial that chose the map, so that one
+# heavy draw or the noise in k, about 0.13, does not refuse a fit that stays within its error.
+MOST_FAILED_SOLVES = 0.15
+FEWEST_EFFECTIVE_DRAWS = 25  # which give ln Z to 0.2
+HEAVIEST_TAIL = 1.0  # the weights would have no mean
 
 
 def prior_gate(prior: Prior) -> Gate:
@@ -38,8 +43,32 @@ def prior_gate(prior: Prior) -> Gate:
     )
 
 
+def _weight_gates(prefix: str, runs: Sequence[Diagnostics]) -> list[Gate]:
+    """Independent draws need no mixing, but their weights must be even enough."""
+    advice = "sampler.kernel: reflective"
+    failed = max(run.failed_solves for run in runs)
+    effective = min(run.efficiency * run.calls for run in runs)
+    tail = max(run.tail for run in runs)
+    meanings = {
+        "failed_solves": "share of the map's draws for which no parameters were found",
+        "effective_draws": "effective number of the map's draws in one run",
+        "tail": "Pareto k of the map's weights",
+    }
+    limits = [
+        (failed, 0, None, MOST_FAILED_SOLVES),
+        (effective, None, FEWEST_EFFECTIVE_DRAWS, None),
+        (tail, None, None, HEAVIEST_TAIL),
+    ]
+    return [
+        Gate(f"{prefix}_{name}", *figures, meaning, advice)
+        for (name, meaning), figures in zip(meanings.items(), limits, strict=True)
+    ]
+
+
 def mixing_gates(prefix: str, runs: Sequence[Diagnostics]) -> list[Gate]:
-    """The worst autocorrelation and insertion-index test among these runs."""
+    """The worst autocorrelation and insertion-index test among these runs of one kernel."""
+    if not math.isnan(runs[0].tail):
+        return _weight_gates(prefix, runs)
     rate = FALSE_ALARMS["evidence_insertion"]
     p_value = min(1.0, len(runs) * min(run.insertion_p for run in runs))  # Bonferroni
     meaning = "p-value for new points' ranks among the live ones being uniform"

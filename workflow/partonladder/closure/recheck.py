@@ -25,7 +25,7 @@ def _with_error_scale(
     kept = run.weights > 1e-12
     stated = likelihood.stated_chi2(run.z[kept])
     scaled = stated / likelihood.scales(run.z[kept]) ** 2
-    at_best, at_best_sample = likelihood.stated_chi2(np.array([best, run.z[-1]])).sum(axis=1)
+    at_best, at_best_sample = likelihood.stated_chi2(np.array([best, run.best])).sum(axis=1)
     return replace(
         summary,
         scaled_mean=float(run.weights[kept] @ scaled.sum(axis=1)),
@@ -39,11 +39,11 @@ def _with_error_scale(
 def summarise(likelihood: CompressedLikelihood, run: Run) -> Summary:
     """A run's summary, with its polished minimum and a recheck of χ² by the plain path."""
     model = likelihood.compiled.model
-    best = polish(likelihood, run.z[-1])
+    best = polish(likelihood, run.best)
     at = run.draws(RECHECKED_DRAWS, np.random.default_rng(0))
     theta = model.prior.theta(run.z[at])
     plain_chi2 = model.deviance(theta, model.evaluate(theta)[1], likelihood.measured)
-    fast_chi2 = -2 * run.log_l[at]
+    fast_chi2 = run.chi2[at]
     # Rounding grows with χ², so above a million the difference counts relative to it.
     differences = np.abs(plain_chi2 - fast_chi2) / (1 + 1e-6 * plain_chi2)
     summary = replace(

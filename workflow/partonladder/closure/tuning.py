@@ -1,11 +1,12 @@
-"""Choose the kernel's work, and test ln Z with it, on one set of pseudo-data: the pilot's."""
+"""Choose the kernel and its work, and test ln Z with them, on pseudo-data: the pilot's."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
 
 from ..inference.fit import Fit
-from ..inference.fitter import Fitter, summary_of
+from ..inference.fitter import MAP, REFLECTIVE, Fitter, summary_of
 from ..inference.nested.samplers import default_steps
 from ..inference.search import find_modes
 from ..likelihood.agreement import prior_disagreement
@@ -14,9 +15,14 @@ from .certificate import Tuning
 from .gate import Gate
 from .pseudo_data import make_pseudo_data
 from .recheck import prior_recheck_gates
-from .steps import Choice, choose_steps
+from .steps import FEWEST_STEPS, Choice, choose_steps
 from .twin import Twin
 from .two_stage import Outcome, settle, staged
+
+log = logging.getLogger(__name__)
+
+# Truths from the prior now and then give a posterior that folds, so the majority decides.
+TRIALS_OF_THE_MAP = 3
 
 
 def _pilot(fitter: Fitter, name: str, steps: int, data: np.ndarray, keeps_run: bool = True) -> Fit:
@@ -35,17 +41,22 @@ def _steps(fitter: Fitter, data: np.ndarray) -> Choice:
     sampler = fitter.sampler
     if sampler.steps != "auto":
         return Choice(sampler.steps)
-    if sampler.kernel != "reflective":
+    if sampler.kernel != REFLECTIVE:
         return Choice(default_steps(sampler.kernel, fitter.model.dimension))
     return choose_steps(lambda steps: _pilot(fitter, f"pilot-{steps}", steps, data))
 
 
+def _prefix(fitter: Fitter) -> str:
+    """The map's pilots have names of their own, since the chains' may follow them."""
+    return "map-" * (fitter.sampler.kernel == MAP)
+
+
 def _twin_gate(fitter: Fitter, data: np.ndarray, steps: int, name: str) -> Gate:
-    pilot = _pilot(fitter, f"pilot-{steps}", steps, data)
+    pilot = _pilot(fitter, f"{_prefix(fitter)}pilot-{steps}", steps, data)
     twin = Twin.of(fitter.likelihood(data), pilot.run, fitter.rng(name), fitter.compiler("twin"))
 
     def make() -> Fit:
-        run = fitter.sample(name, twin, steps)
+        run = fitter.sample(name, twin, steps, twin.modes if _prefix(fitter) else None)
         fit = fitter.describe(run, summary_of(run), steps)
         # The twin's coordinates are not the model's parameters.
         return replace(fit, parameters=[], z=None)
@@ -55,14 +66,39 @@ def _twin_gate(fitter: Fitter, data: np.ndarray, steps: int, name: str) -> Gate:
 
 def _evidence_test(fitter: Fitter, data: np.ndarray, steps: int, stage: int) -> list[Gate]:
     """The confirmation keeps the pilot's pseudo-data, since a fault may show on those alone."""
-    pilot = _pilot(fitter, staged(f"pilot-{steps}", stage), steps, data)
+    prefix = _prefix(fitter)
+    pilot = _pilot(fitter, staged(f"{prefix}pilot-{steps}", stage), steps, data)
     gates = evidence_gates.mixing_gates("evidence", [pilot.diagnostics])
-    gates.append(_twin_gate(fitter, data, steps, staged("twin", stage)))
+    gates.append(_twin_gate(fitter, data, steps, staged(f"{prefix}twin", stage)))
     if all(gate.passed for gate in gates):  # the most expensive fit waits for the others to pass
-        name = staged(f"doubled-{2 * steps}", stage)
+        name = staged(f"{prefix}doubled-{2 * steps}", stage)
         doubled = _pilot(fitter, name, 2 * steps, data, keeps_run=False)
         gates.append(evidence_gates.doubled_gate("evidence", pilot.summary, doubled.summary))
     return gates
+
+
+def _data_for_the_map(fitter: Fitter, absurd: float | None) -> np.ndarray | None:
+    """Pseudo-data that the map suits, if it suits most."""
+    suited = []
+    for trial in range(TRIALS_OF_THE_MAP):
+        rng = fitter.rng("pseudo-data", "map", trial)
+        data = make_pseudo_data(fitter.compiled, rng, absurd=absurd).data
+        likelihood = fitter.likelihood(data)
+        if fitter.proposal(likelihood, find_modes(likelihood, rng)):
+            suited.append(data)
+        if 2 * len(suited) > TRIALS_OF_THE_MAP:
+            return suited[0]
+    return None
+
+
+def _tuned_map(fitter: Fitter, absurd: float | None, checks: Outcome) -> Tuning | None:
+    """None if the model is left to the chains."""
+    data = _data_for_the_map(fitter, absurd)
+    if data is None:
+        return None
+    steps = FEWEST_STEPS if fitter.sampler.steps == "auto" else fitter.sampler.steps
+    evidence = settle(lambda stage: _evidence_test(fitter, data, steps, stage))
+    return Tuning(steps, checks, evidence, MAP) if evidence.passed else None
 
 
 def tune(fitter: Fitter, absurd: float | None) -> Tuning:
@@ -77,8 +113,13 @@ def tune(fitter: Fitter, absurd: float | None) -> Tuning:
     checks.append(evidence_gates.mode_count_gate("evidence", modes))
     if not Outcome(checks).passed:
         return Tuning(0, Outcome(checks))
+    if fitter.sampler.kernel == MAP:
+        if tuning := _tuned_map(fitter, absurd, Outcome(checks)):
+            return tuning
+        log.info("the map does not suit this model, so the reflective kernel takes over")
+        fitter = fitter.with_kernel(REFLECTIVE)
     steps, refusal = _steps(fitter, data)
     if refusal:
-        return Tuning(steps, Outcome(checks), Outcome([refusal]))
+        return Tuning(steps, Outcome(checks), Outcome([refusal]), fitter.sampler.kernel)
     evidence = settle(lambda stage: _evidence_test(fitter, data, steps, stage))
-    return Tuning(steps, Outcome(checks), evidence)
+    return Tuning(steps, Outcome(checks), evidence, fitter.sampler.kernel)

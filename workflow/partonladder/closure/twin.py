@@ -11,9 +11,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from ..inference.modes import Modes
 from ..inference.run import Run
+from ..inference.search import scan
 from ..likelihood.fast import CompressedLikelihood
-from ..likelihood.optimise import jacobian
+from ..likelihood.optimise import jacobian, minimise
 from ..likelihood.simd import Shared
 from ..likelihood.target import Compiler, LeastSquares
 
@@ -37,6 +39,7 @@ class Twin(LeastSquares):
         spread = np.hypot(1, stiffness)
         data = spread * rng.standard_normal(self.dimension)
         self.shared = {"rotation": axes.T, "stiffness": stiffness, "twist": twist, "data": data}
+        self.data = data
         self.log_z = float(-(np.log(spread) + (data / spread) ** 2 / 2).sum())
 
     @classmethod
@@ -58,6 +61,13 @@ class Twin(LeastSquares):
         bend = ((z @ axes).var(axis=0) - local)[:n].clip(0)
         twist = np.sqrt(bend / (local[n : 2 * n] * local[len(local) - n :]))
         return cls(np.sqrt(information), axes, twist.clip(*TWIST), rng, compiler)
+
+    @property
+    def modes(self) -> Modes:
+        """Its one mode, which a local fit finds from the untwisted Gaussian's."""
+        stiffness = self.shared["stiffness"]
+        start = (stiffness * self.data / (1 + stiffness**2)) @ self.shared["rotation"]
+        return scan(self, minimise(self, start, prior_weight=1.0))
 
     @staticmethod
     def _residuals(xp: Any, shared: Shared, z: Any) -> Any:

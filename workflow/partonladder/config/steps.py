@@ -34,7 +34,9 @@ class PositivityConfig(Section):
 class SamplerConfig(Section):
     """The same settings serve closure fits and real ones."""
 
-    kernel: Annotated[Literal["reflective", "rslice", "slice", "rwalk"], AnyCase] = "reflective"
+    kernel: Annotated[Literal["reflective", "map", "rslice", "slice", "rwalk"], AnyCase] = (
+        "reflective"
+    )
     live_points: Annotated[Whole, Field(ge=25, le=20_000)] = 400
     steps: Annotated[int | Literal["auto"], BeforeValidator(values.steps)] = "auto"
     dlogz: Annotated[Real, Field(ge=1e-3, le=1)] = 0.1

@@ -9,14 +9,15 @@ from ..closure.recheck import summarise
 from ..closure.two_stage import FIRST, settle
 from ..config import Health as Limits
 from ..inference.fit import Fit
-from ..inference.fitter import Fitter
+from ..inference.fitter import MAP, REFLECTIVE, Fitter
+from ..inference.mapped.transport import Transport
 from ..inference.modes import Modes
 from ..inference.run import Run
 from ..inference.search import smallest_volume
 from .health import Figures, Health
 from .health_gates import detectable_bias, health_gates, pressed_bounds
 from .opinion import Opinion
-from .opinion_gates import opinion_gates
+from .opinion_gates import opinion_gates, reach_gate
 from .real_fit import Search, real_run
 from .second_opinion import second_opinion
 from .symmetry import Symmetries
@@ -58,6 +59,7 @@ def _check(
     prior = fitter.model.prior
     run = Run.merge([fit.run for fit in runs])
     rng = fitter.rng(f"{prefix}opinion-{len(runs)}")
+    mode = modes.centres[0]
     opinion, modes = second_opinion(likelihood, modes, run, rng, work)
 
     symmetries = Symmetries.find(likelihood, modes, rng)
@@ -66,6 +68,8 @@ def _check(
 
     summary = replace(summarise(likelihood, run), walls=pressed_bounds(prior, run))
     gates = opinion_gates(prior, run, opinion, modes)
+    if run.is_mapped:
+        gates.append(reach_gate(Transport.at(likelihood, mode), opinion, rng))
     gates += health_gates(summary, runs, limits.error_budget)
     return Checked(fitter.describe(run, summary, runs[0].steps), len(runs), opinion, modes, gates)
 
@@ -76,9 +80,11 @@ def check_up(
     """The verdict, and the merged fit of the stage that decided it.
 
     The confirmation is a whole new fit. It does twice the work, since the certified steps were
-    chosen on pseudo-data, and it knows any mode that the first stage met.
+    chosen on pseudo-data, and it knows any mode that the first stage met. It never uses
+    the map, whose faults lie in the posterior's shape and would be the same again.
     """
     steps = runs[0].steps
+    by_chains = fitter.with_kernel(REFLECTIVE) if fitter.sampler.kernel == MAP else fitter
     stages: dict[int, Checked] = {}
 
     def test(stage: int) -> list[Gate]:
@@ -88,8 +94,8 @@ def check_up(
         else:
             first = stages[FIRST]
             prefix = f"confirm{first.runs}-"
-            enough = _enough_runs(fitter, limits, [], 2 * steps, first.modes, prefix)
-            stages[stage] = _check(fitter, limits, enough, first.modes, prefix, work=2)
+            enough = _enough_runs(by_chains, limits, [], 2 * steps, first.modes, prefix)
+            stages[stage] = _check(by_chains, limits, enough, first.modes, prefix, work=2)
         return stages[stage].gates
 
     outcome = settle(test)
@@ -107,6 +113,7 @@ def check_up(
         diagnostics=fit.diagnostics,
         log_g=fit.log_g,
         runs=checked.runs,
+        kernel=MAP if fit.run.is_mapped else by_chains.sampler.kernel,
         steps=fit.steps,
         modes=len(checked.modes),
         smallest_mode_volume=smallest_volume(search.draws, allowed),

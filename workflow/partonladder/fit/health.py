@@ -15,6 +15,7 @@ class Figures:
     diagnostics: Diagnostics
     log_g: float
     runs: int
+    kernel: str
     steps: int
     modes: int
     smallest_mode_volume: float

@@ -8,13 +8,16 @@ from scipy.special import softmax
 from ..closure.evidence_gates import mode_count_gate
 from ..closure.gate import FALSE_ALARMS, Gate, agreement_gate, sigmas
 from ..forms.priors import Prior
+from ..inference.mapped.transport import Transport
 from ..inference.modes import Modes
-from ..inference.run import Run
+from ..inference.run import UNREACHED, Run
+from ..inference.weights import systematic_resample
 from .opinion import Opinion
 
 WEIGHT_TOLERANCE = 0.05  # of any share of the posterior
 MISSED = 0.01  # a mode is missed if the fit gives it less than this part of its weight
 MOST_NAMES = 12
+ROUND_TRIPS = 1024
 MORE_POINTS = "more sampler.live_points, or a prior that leaves only one of the modes"
 
 
@@ -80,6 +83,16 @@ def _posterior_gate(prior: Prior, run: Run, opinion: Opinion) -> Gate:
     rate = FALSE_ALARMS["health_posterior"]
     value = float(distances[worst])
     return Gate("health_posterior", value, 0, None, limit, meaning, MORE_POINTS, rate)
+
+
+def reach_gate(transport: Transport, opinion: Opinion, rng: np.random.Generator) -> Gate:
+    """The opinion's points owe nothing to the map, so they show what lies beyond its folds."""
+    points = opinion.points[systematic_resample(opinion.weights.ravel(), ROUND_TRIPS, rng)]
+    missed = float(1 - transport.reaches(points).mean())
+    meaning = "share of the second opinion's posterior that the map does not reach"
+    return Gate(
+        "health_reach", missed, 0, None, 2 * UNREACHED, meaning, "sampler.kernel: reflective"
+    )
 
 
 def opinion_gates(prior: Prior, run: Run, opinion: Opinion, modes: Modes) -> list[Gate]:

@@ -15,6 +15,8 @@ from .smc import tempered_evidence
 
 PARTICLES = 200  # in each of SMC's repeats
 MOVES = 3
+# That of a fit by chains. One by the map is three times as precise, which SMC cannot afford.
+USUAL_ERROR = 0.2
 WITNESSES = 16  # posterior draws from each algorithm, from which to look for missed modes
 
 REPEATS = 16  # of importance sampling
@@ -106,8 +108,7 @@ def second_opinion(
     """
     tempered = tempered_evidence(likelihood, rng, PARTICLES, work * MOVES)
     from_smc = rng.choice(tempered.points, WITNESSES, p=tempered.weights.ravel())
-    best_sample = -1
-    from_run = run.z[np.r_[run.draws(WITNESSES, rng), best_sample]]
+    from_run = np.vstack([run.z[run.draws(WITNESSES, rng)], run.best])
     modes = extend(likelihood, modes, np.vstack([from_run, from_smc]))
 
     # Either method errs by missing mass, so the sharper one stands unless SMC has found more.
@@ -119,6 +120,7 @@ def second_opinion(
             return importance, modes
     # SMC is then the judge, and must be as precise as the run and able to weigh the modes.
     is_shared = modes.share_weight(tempered.points, tempered.weights.ravel())
-    if tempered.log_z_err > run.log_z_err or is_shared:
+    wanted = max(run.log_z_err, USUAL_ERROR * run.is_mapped)
+    if tempered.log_z_err > wanted or is_shared:
         tempered = tempered_evidence(likelihood, rng, 8 * PARTICLES, work * MOVES)
     return tempered, modes

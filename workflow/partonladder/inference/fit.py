@@ -74,6 +74,10 @@ class Diagnostics:
     position_memory: float = nan
     rank_memory: float = nan
     never_moved: float = nan
+    # A run in the map's coordinates has these in their place.
+    failed_solves: float = nan
+    efficiency: float = nan
+    tail: float = nan
 
 
 def _measured(figures: Summary | Diagnostics) -> dict[str, Any]:
@@ -99,6 +103,7 @@ class Fit:
     settings: dict[str, Any]  # all that the fit depends on
     versions: dict[str, str]
     z: np.ndarray | None = None  # the same points as the sampler saw them, if it is kept as a run
+    chi2: np.ndarray | None = None  # the data's -2 ln L, if `log_l` is the map's ln(weight)
     truth: np.ndarray | None = None  # a closure fit's parameters
     data: np.ndarray | None = None  # and its pseudo-data
     pool: dict[str, np.ndarray] = field(default_factory=dict)  # see closure/score.py
@@ -108,7 +113,7 @@ class Fit:
         """The nested-sampling run. The first point with a position stands in for those without."""
         assert self.z is not None
         z = np.pad(self.z, ((self.first_sample, 0), (0, 0)), mode="edge")
-        return Run(z, self.log_l, self.log_l_birth, asdict(self.diagnostics))
+        return Run(z, self.log_l, self.log_l_birth, asdict(self.diagnostics), self.chi2)
 
     def with_samples(self, prior: "Prior") -> "Fit":
         """With the parameters themselves in place of z, for whoever has no prior to hand."""
@@ -140,10 +145,11 @@ class Fit:
         return cls(**{item.name: record[item.name] for item in fields(cls) if item.name in record})
 
     def to_pandas(self) -> "pd.DataFrame":
-        """One row per sample: the parameters, weight, log_l and log_l_birth."""
+        """One row per sample: the parameters, weight, log_l, log_l_birth and any chi2."""
         import pandas as pd
 
         columns = {"weight": self.weights, "log_l": self.log_l, "log_l_birth": self.log_l_birth}
+        columns |= {} if self.chi2 is None else {"chi2": self.chi2}
         of_run = pd.DataFrame(columns)[self.first_sample :].reset_index(drop=True)
         return pd.concat([pd.DataFrame(self.samples, columns=self.parameters), of_run], axis=1)
 
@@ -169,7 +175,7 @@ class Fit:
         return MCSamples(
             samples=self.samples,
             weights=self.weights[self.first_sample :],
-            loglikes=-self.log_l[self.first_sample :],
+            loglikes=(-self.log_l if self.chi2 is None else self.chi2 / 2)[self.first_sample :],
             names=self.parameters,
             ranges=ranges,
             sampler="nested",

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,17 @@ from ..files import DamagedError, digest
 from ..likelihood.error_scale import likelihood_of
 from ..likelihood.fast import CompiledModel, CompressedLikelihood
 from ..likelihood.model import Model
-from ..likelihood.target import Compiler, Target
+from ..likelihood.target import Compiler, LeastSquares, Target
 from .fit import NEGLIGIBLE_WEIGHT, Diagnostics, Fit, Summary
+from .mapped.proposal import Proposal
 from .modes import Modes
 from .nested.checkpoint import Checkpoint
 from .nested.sampling import Settings, generator, sample
 from .run import Run
 from .search import find_modes
+
+MAP = "map"
+REFLECTIVE = "reflective"
 
 log = logging.getLogger(__name__)
 
@@ -57,13 +61,33 @@ class Fitter:
         """A random stream of this model's own."""
         return generator(self.seed, *purpose)
 
+    def with_kernel(self, kernel: str) -> "Fitter":
+        """With the one that the model's tuning chose. Nothing is compiled again."""
+        other = replace(self, sampler=self.sampler.model_copy(update={"kernel": kernel}))
+        vars(other)["compiled"] = self.compiled
+        return other
+
+    def proposal(self, target: LeastSquares, modes: Modes) -> Proposal | None:
+        """The map, if it suits. It is the same for every run on these data, so they can merge."""
+        return Proposal.tried(target, modes, self.rng("map"))
+
     def sample(self, name: str, target: Target, steps: int, modes: Modes | None = None) -> Run:
-        """Run the sampler. Data whose modes are not known get the quick search first."""
+        """Run the sampler. Data whose modes are not known get the quick search first.
+
+        Where the map does not suit these data, the reflective kernel takes over.
+        """
         log.info("sampling %s", name)
         if modes is None and isinstance(target, CompressedLikelihood):
             modes = find_modes(target, self.rng("search", name))
         sampler = self.sampler
-        settings = Settings(sampler.kernel, sampler.live_points, steps, sampler.dlogz)
+        if sampler.kernel == MAP and modes and isinstance(target, LeastSquares):
+            from .mapped import sampling as mapped  # most jobs need not import dynesty
+
+            if proposal := self.proposal(target, modes):
+                return mapped.sample(proposal, sampler.live_points, steps, self.rng("map", name))
+            log.info("the map does not suit %s, so the reflective kernel takes over", name)
+        kernel = REFLECTIVE if sampler.kernel == MAP else sampler.kernel
+        settings = Settings(kernel, sampler.live_points, steps, sampler.dlogz)
         checkpoint = Checkpoint(
             self.folder / f"{name}.checkpoint",
             digest([self.recipe, name, steps]),
@@ -91,6 +115,7 @@ class Fitter:
             settings=self.recipe,
             versions=self.versions,
             z=run.z[first:],
+            chi2=run.mapped_chi2,
         )
 
     def once(self, name: str, make: Callable[[], Fit]) -> Fit:

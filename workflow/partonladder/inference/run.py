@@ -15,6 +15,10 @@ from scipy.special import kolmogorov, logsumexp
 
 from .weights import effective_sample_size, systematic_resample
 
+# The map does not reach what lies beyond a fold, which no draw of its own can show. For the
+# flexible forms that is about 3% of the posterior, and `health_reach` refuses over twice this.
+UNREACHED = 0.05
+
 
 @dataclass(frozen=True)
 class Run:
@@ -24,6 +28,23 @@ class Run:
     log_l: np.ndarray
     log_l_birth: np.ndarray  # -inf for a draw from the whole prior
     diagnostics: dict[str, Any]
+    # In the map's coordinates `log_l` is ln(weight), and this is the data's own -2 ln L.
+    mapped_chi2: np.ndarray | None = None
+
+    @property
+    def is_mapped(self) -> bool:
+        """Was it run in the map's coordinates?"""
+        return self.mapped_chi2 is not None
+
+    @property
+    def chi2(self) -> np.ndarray:
+        """The data's -2 ln L at each point."""
+        return -2 * self.log_l if self.mapped_chi2 is None else self.mapped_chi2
+
+    @property
+    def best(self) -> np.ndarray:
+        """z of the sample that fits the data best."""
+        return np.asarray(self.z[np.where(self.weights > 0, self.chi2, np.inf).argmin()])
 
     @classmethod
     def merge(cls, runs: Sequence["Run"]) -> "Run":
@@ -41,7 +62,9 @@ class Run:
         }
         fractions = [run.diagnostics["prior_fraction"] for run in runs]
         diagnostics["prior_fraction"] = float(np.mean(fractions))
-        return cls(z[order], log_l[order], log_l_birth[order], diagnostics)
+        (is_mapped,) = {run.is_mapped for run in runs}  # or their likelihoods would differ
+        chi2 = np.concatenate([run.chi2 for run in runs])[order] if is_mapped else None
+        return cls(z[order], log_l[order], log_l_birth[order], diagnostics, chi2)
 
     @cached_property
     def live(self) -> np.ndarray:
@@ -90,7 +113,9 @@ class Run:
         from_shrinkage = np.linalg.norm((later - rectangle) / self.live)
         # The trapezoid rule is itself good to 1/n, which is all the error that a flat ln L has.
         from_quadrature = 1 / self.live[0]
-        return float(np.hypot(from_shrinkage, from_quadrature))
+        return float(
+            np.hypot(np.hypot(from_shrinkage, from_quadrature), UNREACHED * self.is_mapped)
+        )
 
     @property
     def ess(self) -> float:
@@ -105,7 +130,7 @@ class Run:
         """The evidence, and the posterior's moments of χ² = -2 ln L."""
         kept = self.weights > 0
         weights = self.weights[kept]
-        chi2 = -2 * self.log_l[kept]
+        chi2 = self.chi2[kept]
         chi2_mean = float(weights @ chi2)
         chi2_best = float(chi2.min())
         chi2_variance = float(weights @ (chi2 - chi2_mean) ** 2)

@@ -9,6 +9,7 @@ from scipy.special import logsumexp
 from ..likelihood.fast import CompressedLikelihood
 from ..likelihood.optimise import Squares, jacobian, minimise, polish
 from ..likelihood.surrogate import cheapest
+from ..likelihood.target import LeastSquares
 from .modes import DISTANCES, Modes
 
 BATCH = 2**12
@@ -77,7 +78,7 @@ def _best_draws(
     return best
 
 
-def _scan(likelihood: CompressedLikelihood, centre: np.ndarray) -> Modes:
+def scan(likelihood: LeastSquares, centre: np.ndarray) -> Modes:
     """One mode, from ln L along the principal axes of its Gauss-Newton curvature JᵀJ."""
     slope = jacobian(likelihood, centre)
     curvatures, axes = np.linalg.eigh(slope.T @ slope)
@@ -115,7 +116,7 @@ def _distinct(likelihood: CompressedLikelihood, known: Modes | None, maxima: np.
         if known is not None and is_known[highest]:
             mode = known.only(np.array([highest]))
         else:
-            mode = _scan(likelihood, maxima[highest])
+            mode = scan(likelihood, maxima[highest])
         found.append(mode)
         # A mode's mass is at most its peak's L, so one that is this low need not be scanned.
         too_low = found[0].log_masses[0] - NEGLIGIBLE

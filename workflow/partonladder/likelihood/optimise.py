@@ -10,7 +10,7 @@ from .fast import CompressedLikelihood
 from .surrogate import Surrogate
 from .target import LeastSquares
 
-Squares = CompressedLikelihood | Surrogate
+Squares = LeastSquares | Surrogate
 
 STEP = 1e-5  # in z, of the finite differences
 FINE_STEP = 1e-7  # beside a pole
@@ -23,14 +23,12 @@ PATIENCE = 5  # a start has converged when this many steps together gain less th
 MOST_NUMBERS = 500_000  # in the Jacobians of the starts that descend together
 
 
-def _residuals(likelihood: Squares | LeastSquares, z: np.ndarray) -> np.ndarray:
+def _residuals(likelihood: Squares, z: np.ndarray) -> np.ndarray:
     """For points with any leading axes."""
     return likelihood.residuals(z.reshape(-1, z.shape[-1])).reshape(*z.shape[:-1], -1)
 
 
-def _differences(
-    likelihood: Squares | LeastSquares, z: np.ndarray, step: float
-) -> tuple[np.ndarray, np.ndarray]:
+def _differences(likelihood: Squares, z: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
     """The Jacobian from this step, and whether the residuals bend within it."""
     unit = np.eye(z.shape[-1])
     offsets = step * np.vstack([unit, -unit, 0 * unit[0]])
@@ -46,7 +44,7 @@ def _differences(
     return change.swapaxes(-1, -2) / step, np.asarray(is_bent)
 
 
-def jacobian(likelihood: Squares | LeastSquares, z: np.ndarray) -> np.ndarray:
+def jacobian(likelihood: Squares, z: np.ndarray) -> np.ndarray:
     """d residuals / dz at z [..., d], by central differences; one-sided beside a cut prior."""
     slope, is_bent = _differences(likelihood, z, STEP)
     if is_bent.any():

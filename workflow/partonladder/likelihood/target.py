@@ -99,6 +99,8 @@ class Target(ABC):
 class LeastSquares(Target):
     """A target whose ln L is -|residuals|²/2 plus a constant, so its contours can be followed."""
 
+    data: np.ndarray  # one number for each residual, about
+
     @abstractmethod
     def residuals(self, z: np.ndarray) -> np.ndarray:
         """Those of each row."""

@@ -31,7 +31,7 @@ def minutes(plan: Plan, model: ModelPlan, fits: int, attempt: int) -> int:
     points = plan.inputs.most_points
     steps = 12 if sampler.steps == "auto" else sampler.steps
     step_seconds = 2e-5 * (1 + (len(model.prior.free) / 50) ** 2) * (1 + points / 3000)
-    if (sampler.kernel, sampler.compiler) != ("reflective", "simd"):
+    if sampler.kernel in ("rslice", "slice", "rwalk") or sampler.compiler == "xla":
         step_seconds *= 30
     fit_seconds = _stored_points(plan, model) * steps * step_seconds
     return math.ceil((5 + points / 300 + fits * fit_seconds / 60) * 2 ** (attempt - 1))

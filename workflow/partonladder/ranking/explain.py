@@ -61,7 +61,7 @@ def explain(likelihood: CompressedLikelihood, fit: Fit, rng: np.random.Generator
     prior = likelihood.compiled.model.prior
     run = fit.run
     summary = fit.summary
-    log_posterior = run.log_l - (run.z**2).sum(axis=1) / 2
+    log_posterior = np.where(run.weights > 0, -(run.chi2 + (run.z**2).sum(axis=1)) / 2, -np.inf)
     mode = minimise(likelihood, run.z[np.argmax(log_posterior)], prior_weight=1.0)
     laplace = laplace_at(likelihood, mode)
     # A cut changes a narrowed prior's normalisation too, which the samples cannot tell.
@@ -83,7 +83,7 @@ def explain(likelihood: CompressedLikelihood, fit: Fit, rng: np.random.Generator
         laplace_flag=flag,
         occam=summary.log_z + summary.chi2_min / 2,
         constrained_directions=laplace.constrained,
-        wall_gain=wall_gain(likelihood, summary.walls, run.z[-1]),
+        wall_gain=wall_gain(likelihood, summary.walls, run.best),
         directions=[
             Direction(i + 1, float(laplace.information[i]), float(laplace.costs[i]), names[leader])
             for i, leader in enumerate(leaders)

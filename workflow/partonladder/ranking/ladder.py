@@ -60,6 +60,7 @@ class Row:
     log_z_second_opinion_err: float | None = None
     log_l_max: float | None = None
     chi2_scaled: float | None = None
+    kernel: str | None = None
 
 
 @dataclass(frozen=True)
@@ -154,6 +155,7 @@ def _with_fit(row: Row, entry: Entry) -> Row:
         non_finite=fit.diagnostics.non_finite,
         ess=summary.ess,
         live_points=fit.diagnostics.live_points,
+        kernel=fit.kernel,
         steps=fit.steps,
         detectable_bias=fit.detectable_bias,
         log_g=fit.log_g,
