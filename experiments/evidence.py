@@ -1,10 +1,13 @@
 """Sampled evidences, against closed forms, quadrature and tempered SMC."""
 
 import shutil
+from dataclasses import replace
 
 from chain import Chain, compiled_once, first_failures
 from hard_cases import CASES
+from partonladder.closure.steps import FEWEST_STEPS
 from partonladder.fit.smc import tempered_evidence
+from partonladder.inference.search import find_modes
 from toys import closed_form, default_config, dis648_config
 
 
@@ -29,6 +32,19 @@ def dis648(seeds=range(1, 6)):
     with compiled_once():
         for seed in seeds:
             yield ranked(Chain(dis648_config(seed=seed)))
+
+
+def single_runs_of_the_map(seeds=range(1, 21)):
+    """On dis648, each with a map of its own, and then tempered SMC."""
+    fitter = Chain(dis648_config(sampler={"kernel": "map"})).fitter()
+    likelihood = fitter.likelihood()
+    modes = find_modes(likelihood, fitter.rng("modes"))
+    for seed in seeds:
+        run = replace(fitter, seed=str(seed)).sample("real", likelihood, FEWEST_STEPS, modes)
+        method = "map" if run.is_mapped else "reflective"
+        yield {"method": method, "seed": seed, "log_z": run.log_z, "log_z_err": run.log_z_err}
+    smc = tempered_evidence(likelihood, fitter.rng("smc"), 1500)
+    yield {"method": "SMC", "log_z": smc.log_z, "log_z_err": smc.log_z_err}
 
 
 def default_ladder(seeds=range(1, 12)):
@@ -66,4 +82,4 @@ def hard_posteriors(names=tuple(CASES), seeds=range(1, 11)):
                 yield {"problem": name, "seed": seed, **found}
 
 
-EXPERIMENTS = [dis648, default_ladder, grid, wide_priors, hard_posteriors]
+EXPERIMENTS = [dis648, single_runs_of_the_map, default_ladder, grid, wide_priors, hard_posteriors]

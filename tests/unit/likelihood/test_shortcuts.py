@@ -35,10 +35,10 @@ def test_a_cache_that_cannot_be_written_is_no_error(tmp_path):
     assert remembered(tmp_path / "file/cache", lambda: b"made") == b"made"
 
 
-def test_a_layers_digest_is_remembered_by_its_bytes(tmp_path, monkeypatch):
+def test_a_stages_digest_is_remembered_by_its_bytes(tmp_path, monkeypatch):
     source = tmp_path / "a.py"
     monkeypatch.setattr(code, "PACKAGE", tmp_path)
-    monkeypatch.setattr(code, "layer_of", lambda: {source: "data"})
+    monkeypatch.setattr(code, "files_of", lambda _: [source])
     in_a_new_job = code._source_digest.__wrapped__
     expected = {}
     for text in ("a = 1", "a = 2"):
@@ -84,7 +84,7 @@ def test_compiling_leaves_the_garbage_collector_on(function):
 
 
 def test_a_job_that_does_not_sample_does_not_import_dynesty():
-    modules = "partonladder.provenance.store, partonladder.closure.checkup"
+    modules = "partonladder.provenance.store, partonladder.fit.checkup"
     command(
         ROOT, sys.executable, "-c", f"import sys, {modules}; assert 'dynesty' not in sys.modules"
     )

@@ -295,7 +295,7 @@ run = fitter.sample("real", fitter.likelihood(), 2)
 laplace_at(fitter.likelihood(), run.z[-1])
 print(np.isfinite(run.log_z))
 """
-    paths = {"PYTHONPATH": f"{ROOT / 'workflow'}:{ROOT / 'tests'}"}
+    paths = {"PYTHONPATH": f"{ROOT / 'workflow'}:{ROOT / 'tests/helpers'}"}
     done = subprocess.run(
         [sys.executable, "-c", script],
         cwd=tmp_path,

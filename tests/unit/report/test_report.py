@@ -30,6 +30,8 @@ from toys import ROOT, default_config
 
 NAME = '<b title="x">{{ 7 * 7 }}</b> & {% raw %}'
 
+SLAC = {"nnpdf": "SLAC_NC_NOTFIXED_P_EM-F2", "variant": "legacy"}
+
 
 def test_a_run_without_a_ranked_model_gets_a_page_on_which_names_stay_text(tmp_path):
     ladder = build_ladder([Entry(NAME, 3, 30, "", 1.0, 1.0, None, None, crash=NAME)])
@@ -97,8 +99,8 @@ def test_every_dataset_and_built_in_truth_has_a_work_to_cite():
 
 def test_the_top_says_what_was_fitted():
     entries = [
-        {"nnpdf": "SLAC_NC_NOTFIXED_P_EM-F2", "cuts": {"q2_min": 5}, "name": "F2"},
-        {"nnpdf": "CDF_Z0_1P96TEV_ZRAP"},
+        {**SLAC, "cuts": {"q2_min": 5}, "name": "F2"},
+        {"nnpdf": "CDF_Z0_1P96TEV_ZRAP", "variant": "legacy"},
     ]
     theory = {"alpha_s": 0.114, "target_mass": 0}
     config = parse_config(default_config(datasets=entries, theory=theory))
@@ -117,7 +119,7 @@ def test_the_top_says_where_the_models_theories_differ():
     own = {"order": "nlo", "alpha_s": [0.11, 0.12], "heavy_quarks": "massless"}
     models = [{"name": name, "form": "herapdf"} for name in "abc"]
     models[1]["theory"] = own
-    entries = [{"nnpdf": "SLAC_NC_NOTFIXED_P_EM-F2"}]
+    entries = [SLAC]
     config = parse_config(default_config(datasets=entries, models=models))
     said = {fact.topic: fact.text for fact in what_was_fitted(config, [made_up.fixed_target()])}
     assert said["αs"] == "0.118 at 91.2 GeV.\nBut for b: Fitted between 0.11 and 0.12, at 91.2 GeV."

@@ -28,7 +28,7 @@ from partonladder.studies.planned import read_planned
 from posteriors import ladder_of
 from toys import tiny_project
 
-LIKE = SimpleNamespace(x=np.array([0.1]), q=[1.65], x_range=[0.05, 0.7])
+LIKE = SimpleNamespace(band_x=np.array([0.1]), band_q=[1.65], x_range=[0.05, 0.7])
 
 
 def gaussian(precision, points=1, mean=0.0, count=4000, seed=0):

@@ -131,7 +131,7 @@ def test_an_input_of_three_flavours_is_read_below_the_charm_threshold(here):
     assert centre(q0=1.5, masses=(1.4, 5, 170))[4] == pytest.approx(2)
 
 
-@pytest.mark.parametrize(("use", "key"), [("t0", "problem"), ("truth", "planted")])
+@pytest.mark.parametrize(("use", "key"), [("t0", "problem"), ("truth", "truths")])
 def test_the_info_file_is_in_the_keys(here, use, key):
     config = parse_config(tiny_project(here, **USES[use]))
     keys = set()

@@ -166,7 +166,10 @@ def test_only_charm_from_iron_lacks_a_reaction():
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ({"nnpdf": "EMC_NC_250GEV_EM-F2C"}, "measures heavy quarks.* give `fk`"),
+        (
+            {"nnpdf": "EMC_NC_250GEV_EM-F2C", "variant": "rzero"},
+            "measures heavy quarks.* give `fk`",
+        ),
         ({"nnpdf": "SLAC_NC_NOTFIXED_P_EM-F3"}, "unknown dataset"),
         ({"table": "t.csv", "observable": "f2_protn"}, "dataset t.csv: 'f2_protn'. Did you mean"),
         ({"table": "t.csv", "observable": "nc_positron"}, "line 3: nc_positron needs a column y"),
