@@ -276,7 +276,7 @@ class CompressedLikelihood(LeastSquares):
             "ratio_offsets": np.zeros(len(ratios)),
             "data": self.data,
         }
-        if compressed.reads is not None:
+        if compressed.reads is not None and compressed.read_offsets is not None:
             arrays |= {"reads": compressed.reads, "read_offsets": compressed.read_offsets}
         if hadronic := self.exact_hadronic:
             return arrays | hadronic.arrays | {"matrix": hadronic.matrix(compressed)}
