@@ -1,6 +1,7 @@
 """The studies, the archive, and the commands that look after a results folder."""
 
 import fcntl
+import json
 import re
 import shutil
 import signal
@@ -253,7 +254,7 @@ def test_clean_lists_first_and_removes_only_its_own_superseded_files(project, tm
     old = shutil.copytree(own, own.with_name("0" * 16))
     for receipt in folder.glob(f"results/store/receipts/*.{own.name}*"):
         copy = receipt.with_name(receipt.name.replace(own.name, old.name))
-        copy.write_text(receipt.read_text().replace(own.name, old.name))
+        write_json(copy, json.loads(json.dumps(read_json(receipt)).replace(own.name, old.name)))
     for notes in (old / "notes.txt", old / "l0/notes.txt", old.parent / "notes.txt"):
         notes.write_text("mine")
         needed[notes] = file_digest(notes)

@@ -53,7 +53,7 @@ def test_damaged_results_are_made_again_as_a_dry_run_says_which_changes_nothing(
     fit.write_bytes(content[:-9000] + bytes(9000))
     for cut in (one(here, "models/free/*/health-*.json"), one(here, "ladder/*.json")):
         cut.write_text(cut.read_text()[:100])
-    one(here, "receipts/audit.*.json").write_text("")
+    one(here, "receipts/tables.*.json").write_text("")
     (here / "results/pairs.csv").write_text("edited")
     status = partonladder(here, "status")
     assert "free: certified; not yet fitted (1 of 2 runs done)" in status
