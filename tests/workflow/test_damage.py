@@ -14,7 +14,7 @@ from toys import ROOT, command, partonladder, snakemake, table_bytes, write_conf
 PASSING_FAULT = """
 import sys
 if sys.orig_argv[-1].endswith(".fit_health.py"):
-    from partonladder.closure import checkup
+    from partonladder.fit import checkup
     check_up = checkup.check_up
     checkup.check_up = lambda f, *rest: 1 / 0 if f.model.dimension == 3 else check_up(f, *rest)
 """
