@@ -51,6 +51,15 @@ def test_a_run_without_a_ranked_model_gets_a_page_on_which_names_stay_text(tmp_p
     assert "<h2>PDFs</h2>" not in text
 
 
+def test_a_prior_whose_band_has_no_width_gets_a_page_without_its_share(tmp_path):
+    datasets = [made_up.fixed_target()]
+    bands = made_up.tables_of(["a"], datasets)["bands"].assign(prior_share=np.nan)
+    write_report(tmp_path, made_up.made_up(tmp_path, ["a"], datasets, bands=bands))
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "proton by proton" in page
+    assert "How much of the band is still the prior" not in page
+
+
 def test_a_template_fails_on_a_value_that_it_is_not_given():
     with pytest.raises(jinja2.UndefinedError):
         TEMPLATES.get_template("verdict.html").render()

@@ -150,10 +150,12 @@ class Band:
     prior_share: Png | None = None
 
 
-def _band(results: Results, exhibits: Exhibits) -> Band:
+def _band(results: Results, exhibits: Exhibits) -> Band | None:
     if not any(results.weights.values()):
-        return Band()
-    prior_share = exhibits.figure("prior_share", band_figures.prior_share(results))
+        return None
+    prior_share = None
+    with suppress(InputError):  # the prior's band may have no width
+        prior_share = exhibits.figure("prior_share", band_figures.prior_share(results))
     by_truth = results.rows("foreign_truths_each", model=AVERAGE, flavour="all")
     if by_truth.empty:
         return Band(prior_share=prior_share)
@@ -212,7 +214,7 @@ class Fits:
     ranking: Ranking
     scales: list[Scale]
     quantities: Quantities | None  # none without an average
-    band: Band
+    band: Band | None  # likewise
     data: Data
     priors: Priors
 
