@@ -10,7 +10,6 @@ import jax.numpy as jnp
 import numpy as np
 
 from chain import Chain
-from partonladder.inference.nested.delayed_acceptance import kernel_for
 from partonladder.inference.nested.points import Points
 from partonladder.inference.nested.reflective import (
     HEAD,
@@ -181,7 +180,7 @@ def call_costs(target):
     # Half of a Gaussian posterior lies above this: each measured direction lowers ln L by ½.
     measured = len(mode) - (root**2).sum()
     threshold = min(target.log_l(mode[None])[0] - measured / 2, chains.log_l.min() - 1)
-    kernel = kernel_for(target, 4, 400)
+    kernel = Reflective(target, 4, 400)
     per_call = []
     accepted = []
     for _ in range(20):

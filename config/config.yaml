@@ -22,12 +22,13 @@ models:
     prior: {"?bar_c": [5, 12], ubar_d: [0, 5]}  # a sea as soft as the other forms'
   - {name: bernstein_free, form: bernstein, freedom: 0.6, charm: true}
   - {name: msht20_order2_free, form: msht20, order: 2, freedom: 0.6, charm: true}
-  # Rigid forms are ranked, but their bands are too narrow to average.
-  - {name: les_houches, form: les_houches, weight: 0}
-  - {name: herapdf, form: herapdf, weight: 0}
-  - {name: grid, form: grid, weight: 0}
-  - {name: msht20, form: msht20, weight: 0}
-  - {name: msht20, form: msht20, order: [2, 4], weight: 0}  # msht20_order2 and msht20_order4
+  # Rigid forms are ranked, but their bands are too narrow to average. They keep the errors as
+  # stated, so that their χ² can be held against published ones.
+  - {name: les_houches, form: les_houches, weight: 0, theory: &stated {tolerance: 1}}
+  - {name: herapdf, form: herapdf, weight: 0, theory: *stated}
+  - {name: grid, form: grid, weight: 0, theory: *stated}
+  - {name: msht20, form: msht20, weight: 0, theory: *stated}
+  - {name: msht20, form: msht20, order: [2, 4], weight: 0, theory: *stated}  # msht20_order2 and msht20_order4
 
 sampler: {live_points: 400, steps: auto}
 

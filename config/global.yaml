@@ -42,5 +42,7 @@ models:
 # A fit's cost is in proportion to this. Raise it for smaller errors on ln Z.
 sampler: {live_points: 200}
 
-# Single runs scatter by half a standard deviation in a few small-x parameters, so more are merged.
-health: {runs: 8}
+# For `partonladder run future`.
+studies:
+  future:
+    before HERA: [SLAC, BCDMS, NMC, CHORUS, E605, E866]

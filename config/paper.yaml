@@ -7,16 +7,16 @@ models:
     prior: {"?bar_c": [5, 12], ubar_d: [0, 5]}
   - {name: bernstein_free, form: bernstein, freedom: 0.6, charm: true}
   - {name: msht20_order2_free, form: msht20, order: 2, freedom: 0.6, charm: true}
-  # Rigid forms: ranked, but not averaged.
-  - {name: les_houches, form: les_houches, weight: 0}
-  - {name: herapdf, form: herapdf, weight: 0}
-  - {name: grid, form: grid, weight: 0}
-  - {name: bernstein, form: bernstein, weight: 0}
-  - {name: neural, form: neural, weight: 0}
-  - {name: msht20, form: msht20, weight: 0}
-  - {name: msht20, form: msht20, order: [2, 4], weight: 0}
-  - {name: msht20_wide3, form: msht20, prior: {"*_a?": {normal: [0, 0.51]}}, weight: 0}
-  - {name: msht20_wide6, form: msht20, prior: {"*_a?": {normal: [0, 1.02]}}, weight: 0}
+  # Rigid forms: ranked at the stated errors, but not averaged.
+  - {name: les_houches, form: les_houches, weight: 0, theory: &stated {tolerance: 1}}
+  - {name: herapdf, form: herapdf, weight: 0, theory: *stated}
+  - {name: grid, form: grid, weight: 0, theory: *stated}
+  - {name: bernstein, form: bernstein, weight: 0, theory: *stated}
+  - {name: neural, form: neural, weight: 0, theory: *stated}
+  - {name: msht20, form: msht20, weight: 0, theory: *stated}
+  - {name: msht20, form: msht20, order: [2, 4], weight: 0, theory: *stated}
+  - {name: msht20_wide3, form: msht20, prior: {"*_a?": {normal: [0, 0.51]}}, weight: 0, theory: *stated}
+  - {name: msht20_wide6, form: msht20, prior: {"*_a?": {normal: [0, 1.02]}}, weight: 0, theory: *stated}
 
 sampler: {live_points: 1200}
 closure: {realisations: 50}

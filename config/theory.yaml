@@ -1,5 +1,7 @@
 # Which theory do the default data want? docs/theory.md explains each line.
 # The forms are rigid and the runs small, so quote its answers but not its bands.
+theory: {tolerance: 1}  # the errors as stated, so that no tolerance takes up what a theory explains
+
 theories:
   standard: {}  # NNLO with αs = 0.118 and target-mass corrections. The others are held against it.
   alpha_s: &alpha_s {alpha_s: [0.105, 0.130]}

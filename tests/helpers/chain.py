@@ -29,6 +29,7 @@ from partonladder.inference.fitter import Fitter
 from partonladder.likelihood.assembly import (
     build_problem,
     find_t0,
+    find_tolerance,
     interpolate_alpha_s,
     model_problem,
     positivity_constraints,
@@ -94,9 +95,14 @@ class Chain:
     def t0(self):
         return once(self.plan.keys["problem"], lambda: find_t0(*self._t0_inputs))
 
+    def tolerance(self, key=None):
+        key = key or self.plan.keys["tolerance"]
+        subset = Store(self.plan).find_subset({"tolerance": key})
+        return once(key, lambda: find_tolerance(*self._t0_inputs[:3], self.t0, subset))
+
     @cached_property
     def problem(self):
-        return build_problem(*self._t0_inputs[:3], self.t0)
+        return build_problem(*self._t0_inputs[:3], self.t0, self.tolerance())
 
     @cached_property
     def t0_pdf(self):
@@ -110,7 +116,7 @@ class Chain:
         inputs = config, self.datasets, self._tables(config, keys)
         return once(keys["coupling"], lambda: interpolate_alpha_s(*inputs, self.t0_pdf))
 
-    def problem_of(self, model):
+    def whole_problem(self, model):
         config, keys = model.theory.config, model.theory.keys
         t0 = self.t0
         if "varied" in keys:
@@ -118,9 +124,12 @@ class Chain:
                 keys["varied"],
                 lambda: with_scale_variations(config, self.datasets, self.t0, self.t0_pdf),
             )
-        problem = model_problem(
-            config, self.datasets, self._tables(config, keys), t0, self.coupling(model)[0]
-        )
+        tolerance = self.tolerance(model.tolerance) if model.tolerance else None
+        tables = self._tables(config, keys)
+        return model_problem(config, self.datasets, tables, t0, self.coupling(model)[0], tolerance)
+
+    def problem_of(self, model):
+        problem = self.whole_problem(model)
         return problem.only(model.subset) if model.subset else problem
 
     def model(self, model):
@@ -216,7 +225,16 @@ class Chain:
             posteriors[name] = Posterior.read(folder / posterior_file(name))
             explained[name] = explain(fitter.likelihood(), fit, fitter.rng("explain"))
         coverage = self.foreign(ladder)
-        write_results(folder, self.config, self.problem, ladder, posteriors, explained, coverage)
+        write_results(
+            folder,
+            self.config,
+            self.problem,
+            self.tolerance(),
+            ladder,
+            posteriors,
+            explained,
+            coverage,
+        )
         write_manifest(folder, Store(self.plan), ladder.rows[0].n_data)
         return Results(folder)
 
@@ -227,7 +245,9 @@ def compiled_once():
     compilers, models, build = {}, {}, Chain.model
 
     def key(recipe):
-        return digest([recipe[part] for part in ("problem", "own theory", "form", "prior")])
+        return digest(
+            [recipe[part] for part in ("problem", "tolerance", "own theory", "form", "prior")]
+        )
 
     def compiler(fitter, name):
         return compilers.setdefault((key(fitter.recipe), name), Compiler())

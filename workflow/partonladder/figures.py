@@ -3,7 +3,7 @@
 Each function takes `api.Results`, and returns matplotlib axes on a figure one column wide.
 """
 
-from .report.band_figures import between_share, foreign_coverage, prior_share
+from .report.band_figures import between_share, foreign_coverage, prior_share, tolerance
 from .report.data_figures import data, kinematics, totals
 from .report.derived_figures import flavour_ratio, luminosities, momentum
 from .report.model_figures import certificate, inclusion, ladder, parameters
@@ -31,5 +31,6 @@ __all__ = [
     "proton",
     "theories",
     "theory_parameter",
+    "tolerance",
     "totals",
 ]

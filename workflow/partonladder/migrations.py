@@ -23,6 +23,7 @@ THEORY_OF_FORMAT_1 = {
     "heavy_quarks": "massless",
     "sin2_theta_w": ON_SHELL_ANGLE,
     "max_flavours": 6,
+    "tolerance": 1.0,
 }
 # What 1dc5321 did not record.
 COLUMNS_ADDED = {
@@ -131,6 +132,9 @@ def upgraded_table(
     if name == "ladder":
         known["log_l_max"] = -table.chi2_min / 2  # there was no error scale
         known["kernel"] = manifest["config"]["sampler"]["kernel"]
+        known |= {"tolerance": 1.0, "tolerance_delta_log_z": 0.0, "chi2_judged": table.chi2_min}
+        if "chi2_scaled" in table:
+            known["chi2_judged"] = (table.chi2_scaled - table.d_eff).fillna(table.chi2_min)
     elif name == "certificates":
         known["stage"] = 1  # there was no confirmation
     elif name == "datasets":  # all were deep-inelastic, and so feel their own x

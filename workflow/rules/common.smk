@@ -8,6 +8,7 @@ from snakemake.settings.types import DeploymentMethod, RerunTrigger
 
 from partonladder.commands.closing import say
 from partonladder.commands.startup import start, without_traceback
+from partonladder.data.experiments import earlier_parts
 from partonladder.errors import InputError
 from partonladder.provenance import layout, resources
 from partonladder.provenance.owned import OwnedFiles

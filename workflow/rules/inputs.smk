@@ -63,7 +63,7 @@ def own_theory(model_of):
     def path(pattern, key, otherwise=None):
         def find(wildcards):
             model = model_of(wildcards)
-            chosen = pattern if key in model.theory.keys else otherwise
+            chosen = pattern if key in model.keys else otherwise
             return keyed(STORE.path(chosen, model)) if chosen else []
 
         return find
@@ -72,6 +72,7 @@ def own_theory(model_of):
         "own_theory": path(layout.THEORY, "theory"),
         "own_t0": path(layout.VARIED_T0, "varied", otherwise=layout.T0),
         "coupling": path(layout.COUPLING, "coupling"),
+        "tolerance": path(layout.TOLERANCE, "tolerance"),
     }
 
 
@@ -92,7 +93,8 @@ def users_files(names):
 
 
 # What a job reads to meet the data.
-PROBLEM = {"data": shared(layout.DATA), "theory": shared(layout.THEORY), "t0": shared(layout.T0)}
+T0 = {"data": shared(layout.DATA), "theory": shared(layout.THEORY), "t0": shared(layout.T0)}
+PROBLEM = T0 | {"tolerance": shared(layout.TOLERANCE)}
 LIKELIHOOD = {"data": shared(layout.DATA)} | own_theory(STORE.find)
 if CONFIG.positivity.structure_functions:
     LIKELIHOOD["positivity"] = shared(layout.POSITIVITY)
@@ -176,6 +178,19 @@ def left_out():
         if not PLAN.left_out:
             raise InputError("tension needs at least two datasets")
     return PLAN.left_out
+
+
+def earlier():
+    with without_traceback():
+        if not PLAN.earlier:
+            raise InputError("future needs the earlier parts of the data under studies.future")
+    return [model for models in PLAN.earlier.values() for model in models]
+
+
+def earlier_tolerances(wildcards):
+    with without_traceback():
+        keys = map(PLAN.tolerance_key, earlier_parts(CONFIG).values())
+    return keyed([STORE.path(layout.TOLERANCE, tolerance=key) for key in keys])
 
 
 def standard_posterior(wildcards):

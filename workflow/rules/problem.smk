@@ -55,10 +55,27 @@ rule problem:
         "../scripts/likelihood_t0.py"
 
 
+rule tolerance:
+    """Measure how far the experiments disagree."""
+    input:
+        **T0,
+    output:
+        tolerance=layout.TOLERANCE,
+    log:
+        **logs("tolerance", layout.TOLERANCE),
+    conda:
+        "../../envs/partonladder.yaml"
+    resources:
+        mem_mb=megabytes,
+        runtime=minutes(),
+    script:
+        "../scripts/likelihood_tolerance.py"
+
+
 rule coupling:
     """Interpolate the tables in αs, for the models that sample it."""
     input:
-        **PROBLEM,
+        **T0,
         own_theory=central_tables,
     output:
         coupling=layout.COUPLING,
@@ -78,7 +95,7 @@ rule coupling:
 rule scale_variations:
     """Estimate the missing higher orders of a model's own theory."""
     input:
-        **PROBLEM,
+        **T0,
     output:
         t0=layout.VARIED_T0,
     log:

@@ -43,9 +43,11 @@ rule refit:
 rule tension:
     """Tabulate the tension of each dataset with the rest."""
     input:
+        **own_theory(lambda wildcards: PLAN.studied),
         published=ladder_before(*layout.STUDY_FILES["tension"]),
         data=shared(layout.DATA),
         ladder=shared(layout.LADDER),
+        fit=of_models(layout.MERGED_FIT, lambda: [PLAN.studied]),
         certificates=of_models(layout.CERTIFICATE, left_out),
         healths=of_models(layout.HEALTH, left_out),
     output:
@@ -53,11 +55,57 @@ rule tension:
         receipt=published("tension"),
     log:
         text=published_log("tension"),
-    localrule: True
     conda:
         "../../envs/partonladder.yaml"
+    resources:
+        mem_mb=megabytes,
+        runtime=minutes(),
     script:
         "../scripts/studies_tension.py"
+
+
+rule foresee:
+    """Predict all the data from one model's fit to an earlier part of them."""
+    input:
+        **LIKELIHOOD,
+        health=own(layout.HEALTH),
+        fit=own(layout.MERGED_FIT),
+    output:
+        foreseen=layout.FORESEEN,
+    log:
+        **logs("foresee", layout.FORESEEN),
+    conda:
+        "../../envs/partonladder.yaml"
+    resources:
+        mem_mb=megabytes,
+        runtime=minutes(),
+    script:
+        "../scripts/studies_foresee.py"
+
+
+rule future:
+    """Show how fits to earlier parts of the data predicted the later ones."""
+    input:
+        **T0,
+        published=ladder_before(*layout.STUDY_FILES["future"]),
+        tolerances=earlier_tolerances,
+        certificates=of_models(layout.CERTIFICATE, earlier),
+        healths=of_models(layout.HEALTH, earlier),
+        foreseen=of_models(layout.FORESEEN, earlier),
+    output:
+        table=fixed("future.csv"),
+        pdf=fixed("future.pdf"),
+        png=fixed("future.png"),
+        receipt=published("future"),
+    log:
+        text=published_log("future"),
+    conda:
+        "../../envs/partonladder.yaml"
+    resources:
+        mem_mb=megabytes,
+        runtime=minutes(),
+    script:
+        "../scripts/studies_future.py"
 
 
 rule standard_fits:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from partonladder.config import Config
     from partonladder.data.dataset import Dataset
     from partonladder.likelihood.problem import Problem
+    from partonladder.likelihood.tolerance import Tolerance
     from partonladder.provenance.plan import ModelPlan, Plan
     from partonladder.provenance.store import Store
     from partonladder.theory.scales import Pdf
@@ -109,16 +110,24 @@ class Job:
         return read_datasets(self.input("data"), [entry.label for entry in self.config.datasets])
 
     @cached_property
+    def tolerance(self) -> "Tolerance | None":
+        """From the input `tolerance`, which a job with the errors as stated lacks."""
+        from partonladder.likelihood.tolerance import Tolerance
+
+        return Tolerance.read(self.input("tolerance")) if self.inputs("tolerance") else None
+
+    @cached_property
     def problem(self) -> "Problem":
-        """From the inputs `data`, `theory` and `t0`."""
+        """From the inputs `data`, `theory`, `t0` and `tolerance`."""
         from partonladder.likelihood.assembly import T0, build_problem
         from partonladder.theory.fk import Theory
 
         theory = Theory.read(self.input("theory"))
-        return build_problem(self.config, self.datasets, theory, T0.read(self.input("t0")))
+        t0 = T0.read(self.input("t0"))
+        return build_problem(self.config, self.datasets, theory, t0, self.tolerance)
 
     def problem_of(self, model: "ModelPlan") -> "Problem":
-        """With its own theory, from the inputs `data`, `own_theory`, `own_t0` and `coupling`."""
+        """All the data, under its own theory: see `own_theory` in the rules."""
         from partonladder.likelihood.assembly import T0, model_problem
         from partonladder.theory.coupling import Coupling
         from partonladder.theory.fk import Theory
@@ -126,8 +135,8 @@ class Job:
         theory = Theory.read(self.input("own_theory"))
         t0 = T0.read(self.input("own_t0"))
         coupling = Coupling.read(self.input("coupling")) if self.inputs("coupling") else None
-        problem = model_problem(model.theory.config, self.datasets, theory, t0, coupling)
-        return problem.only(model.subset) if model.subset else problem
+        config = model.theory.config
+        return model_problem(config, self.datasets, theory, t0, coupling, self.tolerance)
 
     def t0_pdf(self) -> "Pdf":
         """From the inputs `data`, `theory` and `t0`."""

@@ -50,6 +50,8 @@ class ModelJob(Job):
 
         model = self.model
         problem = self.problem_of(model)
+        if model.subset:
+            problem = problem.only(model.subset)
         tables = Theory.read(self.input("positivity")) if self.inputs("positivity") else None
         constraints = positivity_constraints(self.config, tables)
         compiled_code = self.store.file(layout.COMPILED, model)

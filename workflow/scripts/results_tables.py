@@ -25,5 +25,8 @@ with Job() as job:
         fits = {name: job.input_of("foreign", name) for name in ladder.weights}
         truths = Truths.read(job.input("truths"))
         coverage = coverage_tables(score_realisations(truths, ladder.ranked, fits))
-    write_results(folder, job.config, job.problem, ladder, posteriors, explained, coverage)
+    assert job.tolerance
+    write_results(
+        folder, job.config, job.problem, job.tolerance, ladder, posteriors, explained, coverage
+    )
     write_manifest(folder, job.store, ladder.rows[0].n_data)

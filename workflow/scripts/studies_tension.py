@@ -4,21 +4,33 @@ import pandas as pd
 
 from job import Job
 from partonladder.files import write_text
+from partonladder.inference.fit import Fit
+from partonladder.likelihood.error_scale import likelihood_of
+from partonladder.likelihood.fast import CompiledModel
+from partonladder.likelihood.model import Model
+from partonladder.likelihood.target import Compiler
 from partonladder.provenance.entries import read_entries, studied_entry
+from partonladder.ranking.explain import mode_of
+from partonladder.ranking.held_out import held_out
 from partonladder.ranking.ladder import Ladder
 from partonladder.results.formats import as_csv
-from partonladder.studies.tension import shares_systematics, tension_row
-from partonladder.theory.uncertainty import with_theory_uncertainties
+from partonladder.results.tables.held_out import held_out_columns
+from partonladder.studies.tension import is_independent, tension_row
 
 with Job() as job:
+    studied = job.plan.studied
     whole = studied_entry(job.plan, Ladder.read(job.input("ladder")).entries)
     verdicts = map(job.inputs, ("certificates", "healths"))
     parts = read_entries(job.plan, job.plan.left_out, job.datasets, *verdicts)
-    datasets = with_theory_uncertainties(job.config, job.datasets)
+    problem = job.problem_of(studied)
+    model = Model(studied.form, studied.prior, problem)
+    compiled = CompiledModel(model, Compiler(xla=job.config.sampler.compiler == "xla"))
+    mode = mode_of(likelihood_of(compiled, problem.data), Fit.read(job.input("fit")).run)
+    one_by_one = [[index] for index in range(len(problem.datasets))]
     rows = []
-    for index, dataset in enumerate(datasets):
+    for index, linear in enumerate(held_out(model, mode, one_by_one)):
         rest, alone = parts[2 * index : 2 * index + 2]
-        theory = job.plan.studied.theory.config.theory
-        shared = shares_systematics(datasets, index) or theory.covariance or theory.scale_variations
-        rows.append(tension_row(dataset.name, whole, rest, alone, independent=not shared))
+        name = problem.datasets[index].name
+        refitted = tension_row(name, whole, rest, alone, is_independent(problem, index))
+        rows.append(refitted | held_out_columns(linear))
     write_text(job.output("table"), as_csv(pd.DataFrame(rows)))

@@ -49,7 +49,7 @@ class Experiments:
         )
         likelihood = fitter.likelihood(pseudo.data)
         run = fitter.sample(name, likelihood, self.steps)
-        fit = fitter.describe(run, summarise(likelihood, run), self.steps)
+        fit = fitter.describe(run, summarise(likelihood, run, is_l1=noise > 0), self.steps)
         fit = fit.with_samples(fitter.model.prior)
         return replace(
             fit,

@@ -16,6 +16,7 @@ from .gate import Gate
 
 LARGEST_RECHECK = 0.01  # in χ²
 RECHECKED_DRAWS = 64
+STATED_DRAWS = 1022  # with the two best points, four batches. The mean is then good to about 1
 
 
 def _with_error_scale(
@@ -36,10 +37,29 @@ def _with_error_scale(
     )
 
 
-def summarise(likelihood: CompressedLikelihood, run: Run) -> Summary:
-    """A run's summary, with its polished minimum and a recheck of χ² by the plain path."""
+def _at_stated_errors(
+    summary: Summary, likelihood: CompressedLikelihood, run: Run, best: np.ndarray
+) -> Summary:
+    """χ² of the same points without the tolerance."""
     model = likelihood.compiled.model
-    best = polish(likelihood, run.best)
+    drawn = run.z[run.draws(STATED_DRAWS, np.random.default_rng(0))]
+    _, predictions = model.evaluate(model.prior.theta(np.vstack([best, run.best, drawn])))
+    at_best, at_best_sample, *at_draws = model.problem.stated.chi2(predictions, likelihood.measured)
+    return replace(
+        summary,
+        stated_min=float(at_best),
+        stated_best_sample=float(at_best_sample),
+        stated_mean=float(np.mean(at_draws)),
+    )
+
+
+def summarise(likelihood: CompressedLikelihood, run: Run, is_l1: bool = False) -> Summary:
+    """A run's summary, with its polished minimum and a recheck of χ² by the plain path.
+
+    The minimum cancels in every gate on an L1 fit, so a rough one will do there.
+    """
+    model = likelihood.compiled.model
+    best = polish(likelihood, run.best, rough=is_l1)
     at = run.draws(RECHECKED_DRAWS, np.random.default_rng(0))
     theta = model.prior.theta(run.z[at])
     plain_chi2 = model.deviance(theta, model.evaluate(theta)[1], likelihood.measured)
@@ -53,7 +73,9 @@ def summarise(likelihood: CompressedLikelihood, run: Run) -> Summary:
         recheck=float(differences.max()),
     )
     if isinstance(likelihood, ScaledLikelihood):
-        return _with_error_scale(summary, likelihood, run, best)
+        summary = _with_error_scale(summary, likelihood, run, best)
+    if model.problem.tolerance > 1 and not is_l1:
+        summary = _at_stated_errors(summary, likelihood, run, best)
     return summary
 
 

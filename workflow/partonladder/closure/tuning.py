@@ -48,7 +48,7 @@ def _steps(fitter: Fitter, data: np.ndarray) -> Choice:
 
 def _prefix(fitter: Fitter) -> str:
     """The map's pilots have names of their own, since the chains' may follow them."""
-    return "map-" * (fitter.sampler.kernel == MAP)
+    return "map-" * fitter.tries_the_map
 
 
 def _twin_gate(fitter: Fitter, data: np.ndarray, steps: int, name: str) -> Gate:
@@ -113,7 +113,7 @@ def tune(fitter: Fitter, absurd: float | None) -> Tuning:
     checks.append(evidence_gates.mode_count_gate("evidence", modes))
     if not Outcome(checks).passed:
         return Tuning(0, Outcome(checks))
-    if fitter.sampler.kernel == MAP:
+    if fitter.tries_the_map:
         if tuning := _tuned_map(fitter, absurd, Outcome(checks)):
             return tuning
         log.info("the map does not suit this model, so the reflective kernel takes over")

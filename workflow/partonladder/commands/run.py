@@ -14,6 +14,7 @@ targets:
   refit               study: certify and fit the best reductions of the models
   tension             study: test each dataset against the others
   methods             study: the Hessian and the replica method beside ours
+  future              study: how fits to earlier data predicted the later ones
   forecast            study: what a planned measurement would teach
   archive             pack the results, inputs and source, for a paper
 

@@ -48,6 +48,7 @@ class DatasetConfig(Section):
     """One dataset, from nnpdf-data, from HEPData or from the user's table."""
 
     name: Name | None = None
+    experiment: Name | None = None
     nnpdf: Annotated[Tidy, AfterValidator(str.upper)] | None = None
     variant: str | None = None
     table: str | None = None

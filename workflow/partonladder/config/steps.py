@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from . import values
 from .datasets import DatasetConfig
 from .section import Section
-from .values import AnyCase, Fraction, Positive, Real, Texts, Tidy, Whole
+from .values import AnyCase, Fraction, Name, Positive, Real, Texts, Tidy, Whole
 
 FEWEST_REALISATIONS = 3
 
@@ -34,9 +34,7 @@ class PositivityConfig(Section):
 class SamplerConfig(Section):
     """The same settings serve closure fits and real ones."""
 
-    kernel: Annotated[Literal["reflective", "map", "rslice", "slice", "rwalk"], AnyCase] = (
-        "reflective"
-    )
+    kernel: Annotated[Literal["auto", "reflective", "rslice", "slice", "rwalk"], AnyCase] = "auto"
     live_points: Annotated[Whole, Field(ge=25, le=20_000)] = 400
     steps: Annotated[int | Literal["auto"], BeforeValidator(values.steps)] = "auto"
     dlogz: Annotated[Real, Field(ge=1e-3, le=1)] = 0.1
@@ -107,6 +105,11 @@ class Studies(Section):
         list[Positive], BeforeValidator(values.listed), Field(min_length=1, max_length=5)
     ] = [1.0, 3.0]
     replicas: Annotated[Whole, Field(ge=20, le=10_000)] = 100
+    future: Annotated[
+        dict[Name, Annotated[Texts, Field(min_length=1)]],
+        Field(max_length=10),
+        BeforeValidator(values.tidy_keys),
+    ] = {}
     forecast: Annotated[
         list[DatasetConfig], BeforeValidator(values.listed), Field(max_length=20)
     ] = []

@@ -25,6 +25,7 @@ SHARED_KEYS = ("q0", "alpha_s_scale", "max_flavours", "tables", "mix_evolutions"
 BOUNDED_PRIORS = {"uniform": 2, "log_uniform": 2, "truncated_normal": 4}
 
 _COUPLING: TypeAdapter[float] = TypeAdapter(Annotated[Real, Field(gt=0.05, lt=0.5)])
+_FACTOR: TypeAdapter[float] = TypeAdapter(Annotated[Real, Field(ge=1, le=100)])
 
 
 def _coupling(given: Any) -> float | dict[str, list[float]]:
@@ -43,12 +44,26 @@ def _coupling(given: Any) -> float | dict[str, list[float]]:
     raise ValueError("give a number, [low, high] or {truncated_normal: [mean, sd, low, high]}")
 
 
+def _tolerance(given: Any) -> float | str:
+    """One message, in place of one for each kind of value."""
+    if given == "auto":
+        return "auto"
+    try:
+        return _FACTOR.validate_python(given)
+    except ValidationError:
+        raise ValueError(
+            "give auto, or a number from 1 to 100, where 1 is the errors as stated"
+        ) from None
+
+
+Tolerance = Annotated[float | str, PlainValidator(_tolerance)]
 Coupling = Annotated[float | dict[str, list[float]], PlainValidator(_coupling)]
 
 
 def in_words(changes: Mapping[str, Any]) -> str:
-    """A label for a theory that has no name."""
-    return ", ".join(f"{key}: {value}" for key, value in sorted(changes.items())) or STANDARD
+    """A label for a theory that has no name. The ladder has a column for the tolerance."""
+    words = [f"{key}: {value}" for key, value in sorted(changes.items()) if key != "tolerance"]
+    return ", ".join(words) or STANDARD
 
 
 class HigherTwist(Section):
@@ -82,6 +97,7 @@ class TheoryConfig(Section):
     higher_twist: HigherTwist = HigherTwist()
     deuteron: Deuteron = Deuteron()
     error_scale: Annotated[Literal["none", "overall", "by_dataset"], AnyCase] = "none"
+    tolerance: Annotated[Tolerance, AnyCase] = "auto"
     tables: str | None = None
     mix_evolutions: bool = False
     scale_variations: bool = False

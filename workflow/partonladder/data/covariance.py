@@ -46,10 +46,10 @@ class Block(NamedTuple):
         factor, _ = dpotrf(self.entries, lower=True, clean=True)
         return Block(self.rows, np.asarray(factor))
 
-    def times(self, vector: np.ndarray) -> np.ndarray:
-        """This block times its rows of the vector."""
-        part = vector[self.rows]
-        return self.entries * part if self.is_diagonal else self.entries @ part
+    def times(self, array: np.ndarray) -> np.ndarray:
+        """This block times its rows of the array."""
+        part = array[self.rows]
+        return (part.T * self.entries).T if self.is_diagonal else self.entries @ part
 
     def solve(self, array: np.ndarray) -> np.ndarray:
         """The inverse of this lower triangular block, times its rows of the array."""
@@ -57,6 +57,43 @@ class Block(NamedTuple):
         if self.is_diagonal:
             return (part.T / self.entries).T
         return solve_triangular(self.entries, part, lower=True, check_finite=False)
+
+
+class Stretch(NamedTuple):
+    """What correlated sources do to some points, in units of their independent uncertainties."""
+
+    rows: np.ndarray
+    directions: np.ndarray  # [point, direction], orthonormal
+    factors: np.ndarray  # [direction]
+
+    @classmethod
+    def of(cls, rows: np.ndarray, sources: np.ndarray) -> "Stretch":
+        """From [point, source] in those units."""
+        used = sources[:, sources.any(axis=0)]
+        directions, sizes, _ = np.linalg.svd(used, full_matrices=False)
+        return cls(rows, directions, np.sqrt(1 + sizes**2))
+
+    def applied(self, array: np.ndarray, power: int) -> np.ndarray:
+        """To its own rows of an array. The power -1 undoes it."""
+        along = (self.directions.T @ array).T * (self.factors**power - 1)
+        return np.asarray(array + self.directions @ along.T)
+
+
+def _correlated(blocks: Sequence[Block], sources: np.ndarray) -> list[np.ndarray]:
+    """The rows of each group of blocks that sources tie together. Apart, they cost far less."""
+    groups: list[tuple[np.ndarray, np.ndarray]] = []  # rows, and whether each source moves them
+    for block in blocks:
+        rows = block.rows
+        has = sources[rows].any(axis=0)
+        apart = []
+        for other_rows, other_has in groups:
+            if (has & other_has).any():
+                rows = np.r_[other_rows, rows]
+                has = has | other_has
+            else:
+                apart.append((other_rows, other_has))
+        groups = [*apart, (rows, has)]
+    return [rows for rows, has in groups if has.any()]
 
 
 def _rows_of(datasets: Sequence[Dataset]) -> list[np.ndarray]:
@@ -160,7 +197,8 @@ class Covariance:
     in units of B, the sources stretch the few directions U by √(1 + Σ²) and leave the others alone.
 
     Multiplicative uncertainties that scale with the data bias a fit low, so they scale with the
-    fixed prediction `t0` (Ball et al., arXiv:0912.2276). `extra` is added to the whole matrix.
+    fixed prediction `t0` (Ball et al., arXiv:0912.2276). `extra` is added to the whole matrix, and
+    `more_sources` [point, source] to S.
     """
 
     def __init__(
@@ -168,6 +206,7 @@ class Covariance:
         datasets: Sequence[Dataset],
         t0: np.ndarray | None = None,
         extra: np.ndarray | None = None,
+        more_sources: np.ndarray | None = None,
     ) -> None:
         value = np.concatenate([dataset.value for dataset in datasets])
         points = point_names(datasets)
@@ -196,11 +235,12 @@ class Covariance:
             blocks = [Block(np.arange(len(value)), total)]
             self.independent = np.diag(total).copy()
         refuse_exact_points(value, self.independent, self.sources, points, subject)
+        if more_sources is not None:
+            self.sources = np.hstack([self.sources, more_sources])
 
         self._factors = [block.cholesky() for block in blocks]
-        scaled_sources = self._in_units_of_b(self.sources)
-        self._directions, singular_values, _ = np.linalg.svd(scaled_sources, full_matrices=False)
-        self._stretch = np.sqrt(1 + singular_values**2)
+        scaled = self._in_units_of_b(self.sources)
+        self._stretches = [Stretch.of(rows, scaled[rows]) for rows in _correlated(blocks, scaled)]
 
     def _in_units_of_b(self, array: np.ndarray) -> np.ndarray:
         """L⁻¹ · array."""
@@ -212,14 +252,15 @@ class Covariance:
         W = (1 + U (1/√(1 + Σ²) - 1) Uᵀ) L⁻¹ undoes first B and then the stretch.
         """
         scaled = self._in_units_of_b(array)
-        along_directions = self._directions.T @ scaled
-        shrinkage = self._directions * (1 / self._stretch - 1)
-        return np.asarray(scaled + shrinkage @ along_directions)
+        for stretch in self._stretches:
+            scaled[stretch.rows] = stretch.applied(scaled[stretch.rows], power=-1)
+        return scaled
 
-    def unwhiten(self, vector: np.ndarray) -> np.ndarray:
-        """W⁻¹ · vector."""
-        along_directions = self._directions.T @ vector
-        stretched = vector + self._directions @ ((self._stretch - 1) * along_directions)
+    def unwhiten(self, array: np.ndarray) -> np.ndarray:
+        """W⁻¹ · array."""
+        stretched = np.array(array, float)
+        for stretch in self._stretches:
+            stretched[stretch.rows] = stretch.applied(stretched[stretch.rows], power=1)
         return _by_point(self._factors, [factor.times(stretched) for factor in self._factors])
 
     def noise(self, rng: np.random.Generator) -> np.ndarray:
@@ -246,4 +287,5 @@ class Covariance:
     def log_det(self) -> float:
         """ln det C = 2 ln det L + ln det(1 + Σ²)."""
         diagonals = [factor.diagonal() for factor in self._factors]
-        return float(2 * np.log(np.concatenate([*diagonals, self._stretch])).sum())
+        stretches = [stretch.factors for stretch in self._stretches]
+        return float(2 * np.log(np.concatenate([*diagonals, *stretches])).sum())

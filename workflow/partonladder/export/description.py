@@ -48,12 +48,19 @@ def _theory(pdf: Pdf) -> str:
     )
 
 
+def _errors(results: Results, pdf: Pdf) -> str:
+    tolerances = results.ranked.set_index("model").tolerance[list(pdf.names)]
+    if (tolerances == 1).all():
+        return "The data's errors are as stated."
+    return f"The errors include a tolerance of {_either(f'{each:g}' for each in tolerances)}."
+
+
 def _warnings(results: Results, model: str, pdf: Pdf) -> list[str]:
     ladder = results.ranked
     poor = ladder[ladder.model.isin(pdf.names) & ladder.adequate.eq(False)]
     found = [
         f"INADEQUATE FIT: {name} has chi2/N = {chi2:.2f}, which a correct model would not give."
-        for name, chi2 in zip(poor.model, poor.chi2_min / poor.n_data, strict=True)
+        for name, chi2 in zip(poor.model, poor.chi2_judged / poor.n_data, strict=True)
     ]
     if model == AVERAGE and results.missing:
         found.append(f"INCOMPLETE: the average lacks {', '.join(results.missing)}.")
@@ -75,6 +82,7 @@ def about(results: Results, model: str, pdf: Pdf, members: str, index: int) -> d
         *_warnings(results, model, pdf),
         f"{_subject(model, pdf)}, fitted to {points:.0f} points of {', '.join(pdf.datasets)}.",
         _theory(pdf),
+        _errors(results, pdf),
         members,
     ]
     return {

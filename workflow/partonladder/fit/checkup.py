@@ -22,6 +22,11 @@ from .real_fit import Search, real_run
 from .second_opinion import second_opinion
 from .symmetry import Symmetries
 
+FAULTS_OF_THE_MAP = {
+    f"health_{name}"
+    for name in ("reach", "failed_solves", "effective_draws", "tail", "missed_mode", "mode_weights")
+}
+
 log = logging.getLogger(__name__)
 
 
@@ -80,11 +85,11 @@ def check_up(
     """The verdict, and the merged fit of the stage that decided it.
 
     The confirmation is a whole new fit. It does twice the work, since the certified steps were
-    chosen on pseudo-data, and it knows any mode that the first stage met. It never uses
-    the map, whose faults lie in the posterior's shape and would be the same again.
+    chosen on pseudo-data, and it knows any mode that the first stage met. If the map itself was at
+    fault, it would be so again, and the chains take over.
     """
     steps = runs[0].steps
-    by_chains = fitter.with_kernel(REFLECTIVE) if fitter.sampler.kernel == MAP else fitter
+    by_chains = fitter.with_kernel(REFLECTIVE) if fitter.tries_the_map else fitter
     stages: dict[int, Checked] = {}
 
     def test(stage: int) -> list[Gate]:
@@ -94,8 +99,10 @@ def check_up(
         else:
             first = stages[FIRST]
             prefix = f"confirm{first.runs}-"
-            enough = _enough_runs(by_chains, limits, [], 2 * steps, first.modes, prefix)
-            stages[stage] = _check(by_chains, limits, enough, first.modes, prefix, work=2)
+            failed = {gate.gate for gate in first.gates if not gate.passed}
+            second = by_chains if failed & FAULTS_OF_THE_MAP else fitter
+            enough = _enough_runs(second, limits, [], 2 * steps, first.modes, prefix)
+            stages[stage] = _check(second, limits, enough, first.modes, prefix, work=2)
         return stages[stage].gates
 
     outcome = settle(test)
@@ -121,5 +128,6 @@ def check_up(
         second_opinion=checked.opinion.method,
         log_z_second_opinion=checked.opinion.log_z,
         log_z_second_opinion_err=checked.opinion.log_z_err,
+        tolerance=fitter.model.problem.tolerance,
     )
     return Health(outcome, figures), fit

@@ -23,6 +23,7 @@ class Figures:
     second_opinion: str
     log_z_second_opinion: float
     log_z_second_opinion_err: float
+    tolerance: float = 1.0
 
 
 @dataclass(frozen=True)

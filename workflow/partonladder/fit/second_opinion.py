@@ -9,6 +9,7 @@ from ..inference.modes import LOG_ZERO, Modes
 from ..inference.run import Run
 from ..inference.search import extend
 from ..likelihood.fast import CompressedLikelihood
+from ..likelihood.surrogate import cheapest
 from ..likelihood.target import Target
 from .opinion import Opinion
 from .smc import tempered_evidence
@@ -28,6 +29,7 @@ LEAST_EFFICIENCY = 0.007
 LEAST_ESS = 2000
 EVEN = 0.15  # until the efficiency reaches this, the proposal is refitted to its draws
 MOST_REFITS = 6
+HOPELESS = 3e-4  # ten effective draws, before a refit and after it, give no Gaussian a shape
 TAILS = ((0.4, 1.1), (0.2, 1.5), (0.1, 3.0))  # a refitted proposal's shares, and their widths
 
 
@@ -80,7 +82,8 @@ def mode_by_mode(target: Target, modes: Modes, rng: np.random.Generator) -> Opin
     # Every proposal has a share of the prior, which bounds the weights where the rest of it misses.
     prior = Mixture.prior(target.dimension)
     proposal = Mixture.join([(0.4, modes.laplace.widened(1.1)), (0.5, modes.cover), (0.1, prior)])
-    opinion = importance_sample(target, proposal, DRAWS, rng)
+    cheap = cheapest(target)  # it serves to shape the proposal
+    opinion = importance_sample(cheap, proposal, DRAWS, rng)
     for _ in range(MOST_REFITS):
         if opinion.efficiency > EVEN:
             break
@@ -89,11 +92,16 @@ def mode_by_mode(target: Target, modes: Modes, rng: np.random.Generator) -> Opin
             break
         tails = [(share, refitted.widened(factor)) for share, factor in TAILS]
         proposal = Mixture.join([*tails, (0.25, modes.cover), (0.05, prior)])
-        opinion = importance_sample(target, proposal, DRAWS, rng)
+        before = opinion.efficiency
+        opinion = importance_sample(cheap, proposal, DRAWS, rng)
+        if max(before, opinion.efficiency) < HOPELESS:
+            return None
+    if opinion.efficiency < LEAST_EFFICIENCY:
+        return None
     # One mode's weight is known, so it needs only the least.
     wanted = WANTED_ESS if len(modes) > 1 else 2 * LEAST_ESS
-    if opinion.efficiency >= LEAST_EFFICIENCY and opinion.ess < wanted:
-        growth = min(1.5 * wanted / opinion.ess, MOST_GROWTH)
+    if opinion.ess < wanted or cheap is not target:
+        growth = np.clip(1.5 * wanted / opinion.ess, 1, MOST_GROWTH)
         opinion = importance_sample(target, proposal, int(growth * DRAWS), rng)
     believed = opinion.efficiency >= LEAST_EFFICIENCY and opinion.ess >= LEAST_ESS
     return renormalised(target, opinion, rng) if believed else None

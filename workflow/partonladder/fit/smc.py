@@ -5,7 +5,7 @@ Particles pass from the prior to the posterior through the densities prior × L^
 weights (Del Moral, Doucet and Jasra, arXiv:cond-mat/0212648).
 
 They move by Hamiltonian Monte Carlo (Neal, arXiv:1206.1901), steered by the target's surrogate and
-accepted on the exact likelihood. The temperatures and the metric come from a pilot run: the
+accepted on its cheapest likelihood. The temperatures and the metric come from a pilot run: the
 estimate of Z is unbiased only if its own particles did not choose them.
 """
 
@@ -18,8 +18,10 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 
+from ..inference.modes import LOG_ZERO
 from ..inference.weights import effective_sample_size, systematic_resample
 from ..likelihood.simd import Shared, compile_rows
+from ..likelihood.surrogate import cheapest
 from ..likelihood.target import Target
 from .opinion import Opinion
 
@@ -150,9 +152,11 @@ def tempered_evidence(
 ) -> Opinion:
     """The posterior and ln Z, from independent repeats of this many particles each."""
     stages = [Stage(0.0, np.eye(target.dimension), FIRST_STEP_SIZE)]
-    _anneal(target, stages, min(2 * particles, MOST_PILOT_PARTICLES), moves, rng)
-    runs = [_anneal(target, stages, particles, moves, rng) for _ in range(repeats)]
+    cheap = cheapest(target)
+    _anneal(cheap, stages, min(2 * particles, MOST_PILOT_PARTICLES), moves, rng)
+    runs = [_anneal(cheap, stages, particles, moves, rng) for _ in range(repeats)]
     log_z, z = zip(*runs, strict=True)
-    # A repeat's particles are equally weighted, and their mean weight is its Z.
-    log_weights = np.outer(log_z, np.ones(particles))
+    # A last stage leads from there to the exact likelihood. A repeat's mean weight is then its Z.
+    last = np.array([target.log_l(ends) - cheap.log_l(ends) for ends in z])
+    log_weights = np.array(log_z)[:, None] + np.where(np.isfinite(last), last, LOG_ZERO)
     return Opinion("tempered SMC", np.array(z), log_weights)

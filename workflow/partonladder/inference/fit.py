@@ -39,6 +39,7 @@ class Summary:
     recheck: float = nan  # the largest difference in χ² from the plain likelihood
     walls: dict[str, str] = field(default_factory=dict)  # parameters that press on their prior
     # With a sampled error scale, -2 ln L holds the determinant too, so χ² itself is given here.
+    # A real fit with a tolerance has the stated ones.
     scaled_mean: float | None = None  # with each draw's own uncertainties
     stated_min: float | None = None  # these three with the stated ones
     stated_best_sample: float | None = None

@@ -23,6 +23,7 @@ from .nested.sampling import Settings, generator, sample
 from .run import Run
 from .search import find_modes
 
+AUTO = "auto"  # in the config. The pilot then chooses one of the next two
 MAP = "map"
 REFLECTIVE = "reflective"
 
@@ -67,6 +68,11 @@ class Fitter:
         vars(other)["compiled"] = self.compiled
         return other
 
+    @property
+    def tries_the_map(self) -> bool:
+        """Before any chains?"""
+        return self.sampler.kernel in (AUTO, MAP)
+
     def proposal(self, target: LeastSquares, modes: Modes) -> Proposal | None:
         """The map, if it suits. It is the same for every run on these data, so they can merge."""
         return Proposal.tried(target, modes, self.rng("map"))
@@ -80,13 +86,13 @@ class Fitter:
         if modes is None and isinstance(target, CompressedLikelihood):
             modes = find_modes(target, self.rng("search", name))
         sampler = self.sampler
-        if sampler.kernel == MAP and modes and isinstance(target, LeastSquares):
+        if self.tries_the_map and modes and isinstance(target, LeastSquares):
             from .mapped import sampling as mapped  # most jobs need not import dynesty
 
             if proposal := self.proposal(target, modes):
                 return mapped.sample(proposal, sampler.live_points, steps, self.rng("map", name))
             log.info("the map does not suit %s, so the reflective kernel takes over", name)
-        kernel = REFLECTIVE if sampler.kernel == MAP else sampler.kernel
+        kernel = REFLECTIVE if self.tries_the_map else sampler.kernel
         settings = Settings(kernel, sampler.live_points, steps, sampler.dlogz)
         checkpoint = Checkpoint(
             self.folder / f"{name}.checkpoint",

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ..likelihood.fast import CompressedLikelihood
-from ..likelihood.optimise import Squares, jacobian, minimise, polish
+from ..likelihood.optimise import jacobian, minimise, polish
 from ..likelihood.surrogate import cheapest
 from ..likelihood.target import LeastSquares
 from .modes import DISTANCES, Modes
@@ -56,7 +56,7 @@ def smallest_volume(draws: int, prior_fraction: float) -> float:
 
 
 def _best_draws(
-    likelihood: Squares, draw: Callable[[int], np.ndarray], count: int, kept: int
+    likelihood: LeastSquares, draw: Callable[[int], np.ndarray], count: int, kept: int
 ) -> np.ndarray:
     """The `kept` points of highest ln L among `count`."""
     best = np.zeros((0, likelihood.dimension))
@@ -98,7 +98,7 @@ def _on_summit(mode: Modes, z: np.ndarray) -> np.ndarray:
     return np.asarray((scaled**2).sum(axis=1) <= 1)
 
 
-def _log_density(likelihood: Squares, z: np.ndarray) -> np.ndarray:
+def _log_density(likelihood: LeastSquares, z: np.ndarray) -> np.ndarray:
     return np.asarray(likelihood.log_l(z) - (z**2).sum(axis=1) / 2)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ..config import Config
 from ..data.covariance import Covariance
 from ..data.dataset import Dataset
+from ..data.experiments import experiment_numbers
 from ..data.matrix import read_covariance
 from ..errors import InputError
 from ..forms.form import Form
@@ -28,6 +29,7 @@ from .model import Model, Positivity
 from .parameters import error_scale_names
 from .problem import Problem
 from .t0 import iterate_t0
+from .tolerance import Tolerance, flexible_fit
 
 
 @dataclass(frozen=True)
@@ -118,25 +120,64 @@ def find_t0(
     return with_scale_variations(config, datasets, t0, lambda x: model.curves(x, theta)[0])
 
 
-def build_problem(config: Config, datasets: Sequence[Dataset], theory: Theory, t0: T0) -> Problem:
-    """The config's own, which planted truths and the tables of residuals refer to."""
+def build_problem(
+    config: Config,
+    datasets: Sequence[Dataset],
+    theory: Theory,
+    t0: T0,
+    tolerance: Tolerance | None = None,
+) -> Problem:
+    """The config's own, which planted truths refer to. Without a tolerance, it is as stated."""
     datasets = with_theory_uncertainties(config, datasets)
     if config.theory.scale_variations:
         sources = dict(zip(t0.scale_sources, t0.scale_shifts, strict=True))
         datasets = with_scale_sources(datasets, sources)
-    extra = _theory_covariance(config, datasets)
-    return Problem(datasets, theory, t0.prediction, extra, config.theory.higher_twist.nodes)
+    problem = Problem(
+        datasets,
+        theory,
+        t0.prediction,
+        _theory_covariance(config, datasets),
+        config.theory.higher_twist.nodes,
+        experiments=experiment_numbers(config.datasets),
+    )
+    if tolerance is None:
+        return problem
+    factor = tolerance.chosen(config.theory.tolerance)
+    return replace(problem, tolerance=factor, tolerance_sources=tolerance.sources)
+
+
+def find_tolerance(
+    config: Config,
+    datasets: Sequence[Dataset],
+    theory: Theory,
+    t0: T0,
+    subset: Sequence[int] | None = None,
+) -> Tolerance:
+    """From some of the datasets, or else all. The config's own corrections may explain a part."""
+    whole = model_problem(config, datasets, theory, t0, None)
+    problem = whole.only(subset) if subset else whole
+    twist, deuteron = config.theory.higher_twist, config.theory.deuteron
+    widths = np.repeat([twist.sd, deuteron.sd], [2 * len(twist.nodes), len(deuteron.nodes)])
+    found = Tolerance.of(problem, flexible_fit(problem), problem.corrections * widths)
+    sources = np.zeros((len(whole.data), found.sources.shape[1]))
+    sources[whole.rows_of(subset or range(len(datasets)))] = found.sources
+    return replace(found, sources=sources)
 
 
 def model_problem(
-    config: Config, datasets: Sequence[Dataset], theory: Theory, t0: T0, coupling: Coupling | None
+    config: Config,
+    datasets: Sequence[Dataset],
+    theory: Theory,
+    t0: T0,
+    coupling: Coupling | None,
+    tolerance: Tolerance | None = None,
 ) -> Problem:
     """What a model meets, given the config under its own theory."""
     wanted = config.theory
     if wanted.deuteron.nodes:
         datasets = list(map(without_deuteron_sources, datasets))
     return replace(
-        build_problem(config, datasets, theory, t0),
+        build_problem(config, datasets, theory, t0, tolerance),
         deuteron_nodes=wanted.deuteron.nodes,
         coupling=coupling,
         error_scales=error_scale_names(wanted, len(datasets)),

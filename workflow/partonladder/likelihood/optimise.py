@@ -7,10 +7,8 @@ point is to take it to the nearest minimum of χ² itself, at w = 0.
 import numpy as np
 
 from .fast import CompressedLikelihood
-from .surrogate import Surrogate
+from .surrogate import cheapest
 from .target import LeastSquares
-
-Squares = LeastSquares | Surrogate
 
 STEP = 1e-5  # in z, of the finite differences
 FINE_STEP = 1e-7  # beside a pole
@@ -23,12 +21,14 @@ PATIENCE = 5  # a start has converged when this many steps together gain less th
 MOST_NUMBERS = 500_000  # in the Jacobians of the starts that descend together
 
 
-def _residuals(likelihood: Squares, z: np.ndarray) -> np.ndarray:
+def _residuals(likelihood: LeastSquares, z: np.ndarray) -> np.ndarray:
     """For points with any leading axes."""
     return likelihood.residuals(z.reshape(-1, z.shape[-1])).reshape(*z.shape[:-1], -1)
 
 
-def _differences(likelihood: Squares, z: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
+def _differences(
+    likelihood: LeastSquares, z: np.ndarray, step: float
+) -> tuple[np.ndarray, np.ndarray]:
     """The Jacobian from this step, and whether the residuals bend within it."""
     unit = np.eye(z.shape[-1])
     offsets = step * np.vstack([unit, -unit, 0 * unit[0]])
@@ -44,7 +44,7 @@ def _differences(likelihood: Squares, z: np.ndarray, step: float) -> tuple[np.nd
     return change.swapaxes(-1, -2) / step, np.asarray(is_bent)
 
 
-def jacobian(likelihood: Squares, z: np.ndarray) -> np.ndarray:
+def jacobian(likelihood: LeastSquares, z: np.ndarray) -> np.ndarray:
     """d residuals / dz at z [..., d], by central differences; one-sided beside a cut prior."""
     slope, is_bent = _differences(likelihood, z, STEP)
     if is_bent.any():
@@ -52,7 +52,7 @@ def jacobian(likelihood: Squares, z: np.ndarray) -> np.ndarray:
     return slope
 
 
-def _cost(likelihood: Squares, z: np.ndarray, prior_weight: float) -> np.ndarray:
+def _cost(likelihood: LeastSquares, z: np.ndarray, prior_weight: float) -> np.ndarray:
     """χ² + w|z|², and ∞ outside the prior."""
     log_l = likelihood.log_l(z.reshape(-1, z.shape[-1])).reshape(z.shape[:-1])
     penalty = prior_weight * (z**2).sum(axis=-1)
@@ -60,7 +60,7 @@ def _cost(likelihood: Squares, z: np.ndarray, prior_weight: float) -> np.ndarray
 
 
 def _trials(
-    likelihood: Squares, z: np.ndarray, damping: np.ndarray, prior_weight: float
+    likelihood: LeastSquares, z: np.ndarray, damping: np.ndarray, prior_weight: float
 ) -> np.ndarray:
     """Candidates [start, trial, d] for the next point: each damping, straight and then bent."""
     slope = jacobian(likelihood, z)
@@ -83,7 +83,7 @@ def _trials(
 
 
 def _descend(
-    likelihood: Squares,
+    likelihood: LeastSquares,
     starts: np.ndarray,
     prior_weight: float,
     tolerance: float,
@@ -112,7 +112,7 @@ def _descend(
 
 
 def minimise(
-    likelihood: Squares,
+    likelihood: LeastSquares,
     z: np.ndarray,
     prior_weight: float = 0.0,
     tolerance: float = 1e-4,
@@ -133,13 +133,14 @@ def minimise(
     return np.concatenate(ends).reshape(z.shape)
 
 
-def polish(likelihood: CompressedLikelihood, z: np.ndarray) -> np.ndarray:
-    """The best fit near z.
+def polish(likelihood: CompressedLikelihood, z: np.ndarray, rough: bool = False) -> np.ndarray:
+    """The best fit near z. A rough one costs a tenth or less, and may be a few too high in χ².
 
     The prior is released in stages, so that no parameter sticks to a bound.
     """
+    squares, iterations = (cheapest(likelihood), 6) if rough else (likelihood, 60)
     best = z
     for weight in (1e-1, 1e-2, 1e-3, 1e-4, 0.0):
-        z = minimise(likelihood, z, weight, tolerance=1e-3, iterations=60)
+        z = minimise(squares, z, weight, tolerance=1e-3, iterations=iterations)
         best = max(best, z, key=lambda point: likelihood.log_l(point[None])[0])
     return best

@@ -1,7 +1,7 @@
 """Everything that a model meets: data, theory and covariance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -84,6 +84,9 @@ class Problem:
     deuteron_nodes: Sequence[float] = ()
     coupling: Coupling | None = None  # if αs is sampled
     error_scales: Sequence[str] = ()  # each dataset's parameter, if they have any
+    experiments: Sequence[int] = ()  # each dataset's; if none is given, each is its own
+    tolerance: float = 1.0
+    tolerance_sources: np.ndarray | None = None  # [point, source]: see tolerance.py
 
     def column(self, name: str) -> np.ndarray:
         """One attribute of every point."""
@@ -103,7 +106,29 @@ class Problem:
     @cached_property
     def covariance(self) -> Covariance:
         """The covariance that every fit uses."""
-        return Covariance(self.datasets, self.t0, self.theory_covariance)
+        return Covariance(self.datasets, self.t0, self.theory_covariance, self.widening)
+
+    @property
+    def widening(self) -> np.ndarray:
+        """The correlated sources [point, source] that the tolerance adds."""
+        if self.tolerance == 1 or self.tolerance_sources is None:
+            return np.zeros((len(self.data), 0))
+        used = self.tolerance_sources.any(axis=0)
+        return np.asarray(np.sqrt(self.tolerance**2 - 1) * self.tolerance_sources[:, used])
+
+    @cached_property
+    def stated(self) -> "Problem":
+        """Without the tolerance."""
+        return self if self.tolerance == 1 else replace(self, tolerance=1.0)
+
+    @property
+    def experiment_groups(self) -> list[list[int]]:
+        """The places of each experiment's datasets."""
+        of_datasets = self.experiments or range(len(self.datasets))
+        return [
+            [place for place, its in enumerate(of_datasets) if its == experiment]
+            for experiment in dict.fromkeys(of_datasets)
+        ]
 
     @cached_property
     def corrections(self) -> np.ndarray:
@@ -134,23 +159,38 @@ class Problem:
         of_points = np.repeat(self.error_scales, list(map(len, self.datasets)))
         return np.array([of_points == name for name in self.scale_names])
 
-    def only(self, chosen: Sequence[int]) -> "Problem":
-        """Some of the datasets, with their part of the same covariance."""
-        keep = np.concatenate(
-            [np.full(len(dataset), i in chosen) for i, dataset in enumerate(self.datasets)]
-        )
-        theory_covariance = self.theory_covariance
-        if theory_covariance is not None:
-            theory_covariance = theory_covariance[np.ix_(keep, keep)]
-        return Problem(
-            datasets=[self.datasets[i] for i in sorted(chosen)],
-            theory=self.theory.at_points(keep),
+    def rows_of(self, chosen: Sequence[int]) -> np.ndarray:
+        """Whether each point belongs to one of these datasets."""
+        is_chosen = np.isin(np.arange(len(self.datasets)), chosen)
+        return np.repeat(is_chosen, list(map(len, self.datasets)))
+
+    def _with_data_of(self, chosen: Sequence[int]) -> "Problem":
+        """Its theory is still that of all the points."""
+        keep = self.rows_of(chosen)
+        places = sorted(chosen)
+        extra = self.theory_covariance
+        sources = self.tolerance_sources
+        return replace(
+            self,
+            datasets=[self.datasets[i] for i in places],
             t0=None if self.t0 is None else self.t0[keep],
-            theory_covariance=theory_covariance,
-            higher_twist_nodes=self.higher_twist_nodes,
-            deuteron_nodes=self.deuteron_nodes,
+            theory_covariance=None if extra is None else extra[np.ix_(keep, keep)],
+            error_scales=[self.error_scales[i] for i in places if self.error_scales],
+            experiments=[self.experiments[i] for i in places if self.experiments],
+            tolerance_sources=None if sources is None else sources[keep],
+        )
+
+    def covariance_of(self, chosen: Sequence[int]) -> Covariance:
+        """Some of the datasets' part of the same covariance."""
+        return self._with_data_of(chosen).covariance
+
+    def only(self, chosen: Sequence[int]) -> "Problem":
+        """Some of the datasets, with that part."""
+        keep = self.rows_of(chosen)
+        return replace(
+            self._with_data_of(chosen),
+            theory=self.theory.at_points(keep),
             coupling=self.coupling.at_points(keep) if self.coupling else None,
-            error_scales=[name for i, name in enumerate(self.error_scales) if i in chosen],
         )
 
     @property

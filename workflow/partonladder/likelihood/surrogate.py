@@ -1,7 +1,7 @@
-"""The surrogate as a likelihood of its own, for the long way from a start to a mode.
+"""The surrogate as a likelihood of its own, for work that asks for many values.
 
-With hadronic data an exact value costs up to a few hundred of the surrogate's, and a local fit asks
-for thousands. So it runs on the surrogate, and only its last steps are exact.
+With hadronic data an exact value costs thirty of the surrogate's. So local fits, the map and the
+second opinion run on the surrogate, and only their last steps or their weights are exact.
 """
 
 from functools import partial
@@ -13,12 +13,12 @@ import numpy as np
 
 from .fast import CompressedLikelihood
 from .simd import Shared, compile_map
-from .target import LeastSquares
+from .target import LeastSquares, Target
 
-Exact = TypeVar("Exact", bound=LeastSquares)
+Exact = TypeVar("Exact", bound=Target)
 
 
-class Surrogate:
+class Surrogate(LeastSquares):
     """About the likelihood's residuals, in fewer rows, and its ln L up to a constant."""
 
     def __init__(self, likelihood: CompressedLikelihood) -> None:
@@ -27,8 +27,10 @@ class Surrogate:
             veto = jnp.where(jnp.all(constraints >= 0), 0.0, jnp.nan) if constraints.size else 0.0
             return jnp.concatenate([residuals[:1] + veto, residuals[1:]])
 
+        self.exact = likelihood
         self.dimension = likelihood.dimension
         self.shared = likelihood.shared
+        self.compiler = likelihood.compiler
         self.data = self.shared["data"]
         build = partial(compile_map, at_point, self.shared, self.dimension)
         self._program = likelihood.compiler.program("surrogate", build)
@@ -41,6 +43,18 @@ class Surrogate:
         """Of each row."""
         residuals = self.residuals(z)
         return np.asarray(-0.5 * np.einsum("ij,ij->i", residuals, residuals))
+
+    def surrogate(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """It is its own."""
+        return self.exact.surrogate(shared, z)
+
+    def projected(self, projection: np.ndarray) -> Shared:
+        """An expensive likelihood's are its surrogate's already."""
+        return self.exact.projected(projection)
+
+    def projected_residuals(self, shared: Shared, z: jax.Array) -> jax.Array:
+        """Likewise."""
+        return self.exact.projected_residuals(shared, z)
 
 
 def cheapest(target: Exact) -> Exact | Surrogate:

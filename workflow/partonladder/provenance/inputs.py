@@ -76,7 +76,7 @@ class Inputs:
             if table.stat().st_size > LARGEST_FILE_MB * 1e6:
                 raise InputError(f"{table} is larger than the limit of {LARGEST_FILE_MB} MB")
             self.most_points += min(table.read_bytes().count(b"\n") + 1, MOST_POINTS)
-        recipe = dataset.model_dump(exclude={"name"})
+        recipe = dataset.model_dump(exclude={"name", "experiment"})
         recipe["cuts"] = self.config.cuts.of(dataset).model_dump()
         if dataset.nnpdf:
             recipe["variant"] = chosen_variant(dataset.nnpdf, dataset.variant)

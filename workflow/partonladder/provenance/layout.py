@@ -9,6 +9,7 @@ STUDY_FILES = {
     "refit": ("refits.csv", "refits_ladder.csv", "refits.yaml"),
     "tension": ("tension.csv",),
     "methods": ("methods.csv", "methods_bands.csv", "methods.pdf", "methods.png"),
+    "future": ("future.csv", "future.pdf", "future.png"),
     "forecast": ("forecast.csv", "forecast_models.csv", "forecast_data"),
 }
 
@@ -20,6 +21,7 @@ RECEIPTS = STORE + "/receipts"
 DATA = STORE + "/data/{data}.h5"
 THEORY = STORE + "/theory/{theory}.h5"
 T0 = STORE + "/problem/{problem}.h5"
+TOLERANCE = STORE + "/problem/tolerance-{tolerance}.h5"  # a future test has one of its own
 POSITIVITY = STORE + "/positivity/{positivity}.h5"
 
 # What the models of one theory share, beside tables of their own at THEORY.
@@ -46,6 +48,7 @@ FURTHER_RUNS = MODEL + "/runs-{health}"
 EXPLANATION = MODEL + "/explanation-{analysis}.json"
 POSTERIOR = MODEL + "/posterior-{analysis}.h5"
 FOREIGN_FITS = MODEL + "/foreign-{truths}"
+FORESEEN = MODEL + "/foreseen-{analysis}.h5"
 STANDARD_FITS = MODEL + "/methods-{methods}"
 
 # All models together.

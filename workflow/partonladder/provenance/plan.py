@@ -7,6 +7,7 @@ from typing import Any
 
 from ..config import Config, FormConfig, ModelConfig
 from ..coverage.truths import outside_families
+from ..data.experiments import earlier_parts, experiment_numbers, experiments
 from ..data.nnpdf import variants
 from ..errors import InputError, unknown
 from ..files import digest
@@ -48,6 +49,7 @@ class ModelPlan:
     health: str
     analysis: str
     subset: list[int] | None  # the datasets that it meets, if not all
+    tolerance: str | None  # the key of what the data say about T, unless its errors are as stated
 
     @property
     def name(self) -> str:
@@ -67,7 +69,8 @@ class ModelPlan:
     def keys(self) -> dict[str, str]:
         """By their wildcards' names."""
         names = ("key", "certificate", "fit", "health", "analysis")
-        return {name: getattr(self, name) for name in names} | self.theory.keys
+        own = {name: getattr(self, name) for name in names} | self.theory.keys
+        return own | {"tolerance": self.tolerance} if self.tolerance else own
 
 
 class Plan:
@@ -110,7 +113,14 @@ class Plan:
         self.keys["data"] = digest(data)
         self.keys["theory"] = digest([data, theory])
         self.keys["problem"] = digest(self._problem)
+        self.keys["tolerance"] = self.tolerance_key()
         self.keys["positivity"] = digest([self._positivity, theory])
+
+    def tolerance_key(self, subset: list[int] | None = None) -> str:
+        """That of the tolerance which these datasets measure, or else all."""
+        corrections = self.config.theory.model_dump(include={"higher_twist", "deuteron"})
+        groups = experiment_numbers(self.config.datasets)
+        return digest([self._problem, corrections, groups, subset])
 
     def _plan_results(self) -> None:
         config = self.config
@@ -126,6 +136,7 @@ class Plan:
             [ladder, self.keys["truths"], self._code("coverage", "results")],
             [m.config.theory_label for m in self.models],
             [dataset.label for dataset in config.datasets],
+            [list(experiments(config.datasets)), self.keys["tolerance"], config.theory.tolerance],
             [
                 (label, self.inputs.lhapdf(folder, "bands.compare", with_errors=True))
                 for label, folder in labelled(config.bands.compare).items()
@@ -160,7 +171,7 @@ class Plan:
             families.append(content)
         where = "foreign_truths.lhapdf"
         return [
-            [self.keys["problem"], twist.nodes, config.seed, config.sampler.compiler],
+            [self.keys["tolerance"], config.theory.tolerance, config.seed, config.sampler.compiler],
             [wanted.realisations, wanted.built_in, families],
             [
                 (label, self.inputs.lhapdf(folder, where))
@@ -191,8 +202,13 @@ class Plan:
             self._theories[spelling] = plan_theory(own, self._problem, covariance)
         return self._theories[spelling]
 
-    def model(self, model: ModelConfig, subset: list[int] | None = None) -> ModelPlan:
-        """A model of the config, or one that a study derives from it."""
+    def model(
+        self, model: ModelConfig, subset: list[int] | None = None, own_tolerance: bool = False
+    ) -> ModelPlan:
+        """A model of the config, or one that a study derives from it.
+
+        It may meet only a `subset` of the datasets, which may then measure their own tolerance.
+        """
         config = self.config
         try:
             planned = self._theory(model)
@@ -212,8 +228,12 @@ class Plan:
                     raise InputError(f"the truth {name} = {value:g} is not inside its prior")
         except InputError as error:
             raise InputError(f"model {model.name}: {error}") from error
+        tolerance = None
+        if theory.tolerance != 1:
+            tolerance = self.tolerance_key(subset if own_tolerance else None)
         recipe = {
             "problem": self._problem,
+            "tolerance": {"wanted": theory.tolerance, "directions": tolerance},
             "datasets used": subset,
             "higher twist": theory.higher_twist.nodes,
             "own theory": planned.recipe,
@@ -237,6 +257,7 @@ class Plan:
         fit = digest([key, self._code("fit")])
         health = digest([fit, config.health.model_dump()])
         drawing = [health, theory.model_dump(mode="json"), self._code("posterior", "ranking")]
+        held_out = experiment_numbers(config.datasets)
         return ModelPlan(
             config=model,
             form=form,
@@ -248,8 +269,9 @@ class Plan:
             certificate=digest([key, ensemble]),
             fit=fit,
             health=health,
-            analysis=digest([drawing, config.bands.model_dump(exclude={"compare"})]),
+            analysis=digest([drawing, held_out, config.bands.model_dump(exclude={"compare"})]),
             subset=subset,
+            tolerance=tolerance,
         )
 
     @property
@@ -266,6 +288,25 @@ class Plan:
         named = [model for model in self.models if model.name == self.config.studies.model]
         rigid = [model for model in self.models if not model.config.freedom]
         return max(named or rigid or self.models, key=lambda model: len(model.prior.free))
+
+    @cached_property
+    def earlier(self) -> dict[tuple[str, bool], list[ModelPlan]]:
+        """For the future tests: the averaged models on each earlier part of the data.
+
+        They are by the part's name, and by whether the errors are as stated.
+        """
+        config = self.config
+        fits: dict[tuple[str, bool], list[ModelPlan]] = {}
+        for number, (part, subset) in enumerate(earlier_parts(config).items(), start=1):
+            for model in filter(lambda model: model.weight, config.models):
+                tolerant = model.model_copy(update={"name": f"{model.name}_part_{number}"})
+                own = model.theory
+                changes = (config.theories[own] if isinstance(own, str) else own) or {}
+                update = {"name": f"{tolerant.name}_stated", "theory": changes | {"tolerance": 1}}
+                for as_stated, its in enumerate([tolerant, model.model_copy(update=update)]):
+                    planned = self.model(its, subset, own_tolerance=True)
+                    fits.setdefault((part, bool(as_stated)), []).append(planned)
+        return fits
 
     @cached_property
     def left_out(self) -> list[ModelPlan]:

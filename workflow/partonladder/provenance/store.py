@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
+from ..data.experiments import earlier_parts
 from ..errors import InputError
 from ..files import digest, slug
 from ..studies.refit import Promotions
@@ -87,6 +90,8 @@ class Store:
         """The config's models, and then the studies'."""
         yield from self.plan.models
         yield from self.plan.left_out
+        with suppress(InputError):  # a part that these data lack stops only the future tests
+            yield from chain(*self.plan.earlier.values())
         yield from self.promoted()
 
     def find(self, wildcards: Mapping[str, str]) -> ModelPlan:
@@ -106,6 +111,18 @@ class Store:
                 return model.theory
         raise _changed_meanwhile(min(given.values()))
 
+    def _subsets(self) -> dict[str, list[int] | None]:
+        subsets: list[list[int] | None] = [None]
+        with suppress(InputError):
+            subsets += earlier_parts(self.plan.config).values()
+        return {self.plan.tolerance_key(subset): subset for subset in subsets}
+
+    def find_subset(self, wildcards: Mapping[str, str]) -> list[int] | None:
+        """The datasets that measure the tolerance which these wildcards name. None is all."""
+        if (key := wildcards["tolerance"]) not in self._subsets():
+            raise _changed_meanwhile(key)
+        return self._subsets()[key]
+
     def refuse_other_keys(self, name: str) -> None:
         """So that a changed input is never filed under an old key."""
         if others := keys_in(name) - self.keys():
@@ -114,6 +131,7 @@ class Store:
     def keys(self) -> set[str]:
         """Every key that a path of this plan can hold."""
         found = set(self.plan.keys.values())
+        found |= set(self._subsets())
         for model in self.models():
             found |= {*model.keys.values(), truth_label(model)}
             found |= keys_in(self._folder_name(model))  # a name may look like a key

@@ -6,10 +6,12 @@ import numpy as np
 
 from ..forms.priors import Normal, Prior
 from ..inference.fit import Fit
+from ..inference.run import Run
 from ..likelihood.fast import CompressedLikelihood
 from ..likelihood.optimise import minimise
 from .audit import shrinkage_curve, wall_gain
 from .explanation import Direction, Explanation, Inclusion, Reduction
+from .held_out import held_out
 from .laplace import laplace_at
 from .reduction import Gaussian, flags
 
@@ -56,13 +58,19 @@ def reduce_fit(
     return inclusion, reductions
 
 
+def mode_of(likelihood: CompressedLikelihood, run: Run) -> np.ndarray:
+    """z where the posterior's density is highest."""
+    log_posterior = np.where(run.weights > 0, -(run.chi2 + (run.z**2).sum(axis=1)) / 2, -np.inf)
+    return minimise(likelihood, run.z[np.argmax(log_posterior)], prior_weight=1.0)
+
+
 def explain(likelihood: CompressedLikelihood, fit: Fit, rng: np.random.Generator) -> Explanation:
     """For a ranked model's merged fit."""
-    prior = likelihood.compiled.model.prior
+    model = likelihood.compiled.model
+    prior = model.prior
     run = fit.run
     summary = fit.summary
-    log_posterior = np.where(run.weights > 0, -(run.chi2 + (run.z**2).sum(axis=1)) / 2, -np.inf)
-    mode = minimise(likelihood, run.z[np.argmax(log_posterior)], prior_weight=1.0)
+    mode = mode_of(likelihood, run)
     laplace = laplace_at(likelihood, mode)
     # A cut changes a narrowed prior's normalisation too, which the samples cannot tell.
     cut = fit.diagnostics.prior_fraction < 0.99
@@ -91,4 +99,5 @@ def explain(likelihood: CompressedLikelihood, fit: Fit, rng: np.random.Generator
         shrinkage=[] if cut else shrinkage_curve(samples, weights, narrowed),
         inclusion=inclusion,
         reductions=reductions,
+        held_out=list(held_out(model, mode, model.problem.experiment_groups)),
     )

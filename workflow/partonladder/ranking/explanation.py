@@ -1,6 +1,6 @@
 """What one fit says about its own evidence. explain.py finds it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..records import JsonRecord
 
@@ -36,8 +36,20 @@ class Reduction:
 
 
 @dataclass(frozen=True)
+class HeldOut:
+    """One experiment against a fit to the others. held_out.py finds it."""
+
+    n_data: int
+    chi2: float  # with its stated errors, and those of the PDFs
+    pull: float  # how far it moves the PDFs at most, in σ
+    flavour: str  # and where
+    x: float
+    log_predictive: float  # ln p(its data, given the others), under the fit's own covariance
+
+
+@dataclass(frozen=True)
 class Explanation(JsonRecord):
-    """The Laplace cross-check, the Occam ledger, the prior audit and the reductions."""
+    """The Laplace cross-check, the Occam ledger, the prior audit, reductions and predictions."""
 
     log_z_laplace: float
     laplace_flag: str
@@ -48,3 +60,4 @@ class Explanation(JsonRecord):
     shrinkage: list[dict[str, float | str]]  # rows of shrinkage.csv
     inclusion: list[Inclusion]
     reductions: list[Reduction]
+    held_out: list[HeldOut] = field(default_factory=list)  # by experiment, if there are several

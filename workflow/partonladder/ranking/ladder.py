@@ -61,6 +61,8 @@ class Row:
     log_l_max: float | None = None
     chi2_scaled: float | None = None
     kernel: str | None = None
+    chi2_judged: float | None = None
+    tolerance: float | None = None
 
 
 @dataclass(frozen=True)
@@ -129,13 +131,13 @@ def _weights(ranked: Sequence[Entry]) -> tuple[np.ndarray, np.ndarray]:
 def _with_fit(row: Row, entry: Entry) -> Row:
     """The model's own figures. It is adequate if χ²_min agrees with N - d_eff.
 
-    With an error scale, that test takes the scaled uncertainties, and the χ² columns the stated.
+    That test takes any tolerance or error scale into account. The usual χ² columns do not.
     """
     fit = entry.fit
     summary = fit.summary
     d_eff = summary.d_eff
     pull = l1_pull(summary.tested_min, entry.n_data, d_eff)
-    is_scaled = summary.scaled_mean is not None
+    is_scaled = summary.stated_min is not None
     return replace(
         row,
         log_z=summary.log_z,
@@ -156,6 +158,8 @@ def _with_fit(row: Row, entry: Entry) -> Row:
         ess=summary.ess,
         live_points=fit.diagnostics.live_points,
         kernel=fit.kernel,
+        chi2_judged=summary.tested_min,
+        tolerance=fit.tolerance,
         steps=fit.steps,
         detectable_bias=fit.detectable_bias,
         log_g=fit.log_g,

@@ -106,3 +106,17 @@ def between_share(results: Results, q: float | None = None, ax: Axes | None = No
     average = _average(results, q)
     share = average.var_between / (average.var_between + average.var_within)
     return _share_map(results, average.assign(share=share), "share between models", ax)
+
+
+@styled
+def tolerance(results: Results, ax: Axes | None = None) -> Axes:
+    """The evidence for each tolerance T, against the errors as stated."""
+    scan = results.table("tolerance")
+    chosen = scan[scan.chosen]
+    ax = style.own_or_new(ax, height=1.9)
+    ax.axhline(0, color="0.6", lw=0.6)
+    ax.plot(scan.tolerance, scan.delta_log_z, color="black")
+    ax.plot(chosen.tolerance, chosen.delta_log_z, "o", color=style.PALETTE[1], ms=4, clip_on=False)
+    style.log_x(ax, 1, scan.tolerance.max(), most=7)
+    ax.set(xlabel="tolerance T", ylabel="Δln Z")
+    return ax

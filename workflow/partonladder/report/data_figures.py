@@ -10,8 +10,9 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from ..data.experiments import experiments
 from ..errors import InputError, unknown
-from ..results.observables import depends_on_beam, experiment, quantity
+from ..results.observables import depends_on_beam, quantity
 from ..results.reader import Results
 from . import style
 from .bins import HEADINGS, Bin, Heights, binned
@@ -243,11 +244,12 @@ def totals(
     return ax
 
 
-def _groups(observables: dict[str, str]) -> dict[str, str]:
+def _groups(results: Results) -> dict[str, str]:
     """The name in the legend for each dataset."""
-    groups = {name: name for name in observables}
+    entries = results.config.datasets
+    groups = {entry.label: entry.label for entry in entries}
     if len(groups) > MOST_NAMED:
-        groups = {name: experiment(observables[name]) or name for name in observables}
+        groups = {entries[i].label: name for name, its in experiments(entries).items() for i in its}
     named = list(dict.fromkeys(groups.values()))
     if len(named) > MOST_IN_LEGEND:
         named = named[: MOST_IN_LEGEND - 1]
@@ -261,7 +263,7 @@ def kinematics(results: Results, ax: Axes | None = None) -> Axes:
     larger = points.assign(x=points.x * np.exp(2 * points.rapidity.abs()))
     # A lepton's or a jet's rapidity overstates that of the whole final state, and may give x > 1.
     points = pd.concat([points, larger[larger.x < 1]])
-    groups = points.groupby(points.dataset.map(_groups(_observables(results))), sort=False)
+    groups = points.groupby(points.dataset.map(_groups(results)), sort=False)
     ax = style.own_or_new(ax, height=3.5)
     entries = []
     for place, (name, own) in enumerate(groups):

@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import cycle
-from pathlib import Path
 
-import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..ranking.average import AVERAGE
-from .style import FLAVOUR_LABELS, PALETTE, RC, WIDTH, add_axes, column_figure, legend, log_x
+from .style import FLAVOUR_LABELS, PALETTE, WIDTH, add_axes, column_figure, legend, log_x
 
 FLAVOURS = ("g", "uv", "dv", "ubar", "dbar", "s")
 ENSEMBLES = {"closure": "truths from the prior", "foreign": "foreign truths"}
@@ -73,12 +71,3 @@ def methods_figure(coverage: pd.DataFrame, bands: pd.DataFrame) -> Figure:
         ax.set_title(ENSEMBLES[str(ensemble)])
     legend(figure, [(Line2D([], [], color=colour), method) for method, colour in colours.items()])
     return figure
-
-
-def write_methods_figure(paths: list[Path], coverage: pd.DataFrame, bands: pd.DataFrame) -> None:
-    """In the format of each path's suffix, and without a date, so that a rerun changes no byte."""
-    with matplotlib.rc_context(RC):
-        figure = methods_figure(coverage, bands)
-        for path in paths:
-            undated = {"CreationDate": None} if path.suffix == ".pdf" else {}
-            figure.savefig(path, dpi=150, metadata=undated)

@@ -51,11 +51,12 @@ def write_report(folder: Path, results: Results) -> None:
         certificates = sections.certificates(results, exhibits)
         fits = sections.fits(results, exhibits) if results.weights else None
         theory = questions(results, exhibits)
+    ladder = short_ladder(results.table("ladder"))
     page = TEMPLATES.get_template("report.html").render(
         fitted=by_topic(results.messages, FITTED),
         verdict=by_topic(results.messages, VERDICT),
         terms_in=terms.used_in,
-        ladder=exhibits.table(short_ladder(results.table("ladder")), "ladder", terms.LADDER),
+        ladder=exhibits.table(ladder, "ladder", {name: terms.LADDER[name] for name in ladder}),
         certificates=certificates,
         fits=fits,
         theory=theory,

@@ -1,7 +1,7 @@
 """The figures and tables of each section of the page. Their captions are in templates/."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -145,6 +145,8 @@ def _quantities(results: Results, exhibits: Exhibits) -> Quantities | None:
 class Band:
     """How far the average's band can be believed. Each part is None if there is none."""
 
+    held_out: pd.DataFrame | None = None
+    tolerance: Png | None = None
     coverage: Png | None = None
     by_truth: pd.DataFrame | None = None
     prior_share: Png | None = None
@@ -153,16 +155,22 @@ class Band:
 def _band(results: Results, exhibits: Exhibits) -> Band | None:
     if not any(results.weights.values()):
         return None
-    prior_share = None
+    band = Band()
+    if results.has("held_out"):
+        band = Band(
+            held_out=exhibits.table(results.table("held_out"), "held_out", terms.HELD_OUT),
+            tolerance=exhibits.figure("tolerance", band_figures.tolerance(results)),
+        )
     with suppress(InputError):  # the prior's band may have no width
-        prior_share = exhibits.figure("prior_share", band_figures.prior_share(results))
+        drawn = band_figures.prior_share(results)
+        band = replace(band, prior_share=exhibits.figure("prior_share", drawn))
     by_truth = results.rows("foreign_truths_each", model=AVERAGE, flavour="all")
     if by_truth.empty:
-        return Band(prior_share=prior_share)
-    return Band(
+        return band
+    return replace(
+        band,
         coverage=exhibits.figure("foreign_truths", band_figures.foreign_coverage(results)),
         by_truth=exhibits.table(by_truth, "foreign_truths", terms.TRUTHS),
-        prior_share=prior_share,
     )
 
 

@@ -44,8 +44,14 @@ LADDER: Columns = MODEL | {
         "Its share in the average: Z times its prior weight, normalised. The config may keep a"
         " model out, as it should one whose form is too rigid to give an honest band.",
     ),
-    "χ²/N": Term("χ²/N", "The lowest χ² found, over the number of points."),
-    "adequate": Term("adequate", "That χ² is within 3σ of what a correct model would give."),
+    "χ²/N": Term("χ²/N", "That of the best fit, with the errors as they are stated."),
+    "T": Term(
+        "T",
+        "The tolerance: the factor on each experiment's errors, in the directions that the PDFs"
+        " can follow.",
+    ),
+    "χ²/N with T": Term("χ²/N with T", "The lowest found, with the errors that the fit used."),
+    "adequate": Term("adequate", "The fit's χ² is within 3σ of what a correct model would give."),
 }
 HEALTH: Columns = MODEL | {
     "chi2_min": Term("lowest χ²", "Found by minimising."),
@@ -94,6 +100,17 @@ TRUTHS: Columns = {
     "coverage95": Term("inside the 95% band"),
     "bias": Term("mean miss", "From the median to the truth, in half-widths of the 68% band."),
 }
+HELD_OUT: Columns = {
+    "experiment": Term("held out"),
+    "n_data": Term("points"),
+    "chi2_per_point_with_pdf": Term(
+        "χ²/N", "Against a fit to the others, with its stated errors and those of that fit's band."
+    ),
+    "significance": Term("in σ", "How far that is above 1."),
+    "pull": Term("pull", "The most that it moves any flavour at any x, in σ of that band."),
+    "pull_flavour": Term("flavour"),
+    "pull_x": Term("x"),
+}
 AUDIT: Columns = MODEL | {
     "log_z": Term("ln Z"),
     "log_z_laplace": Term(
@@ -137,6 +154,10 @@ PAIRS: Columns = {
 }
 
 # Under the answers at the top of the page.
+ON_UNSEEN_DATA = (
+    Term("χ²/N", "is near 1 if N points are predicted within their errors."),
+    Term("The tolerance T", "is measured from how far the experiments disagree."),
+)
 ON_THE_BAND = (
     Term("The average", "pools the models' posteriors, each weighted by its evidence."),
     Term("A band", "is the range that holds 68% or 95% of a PDF's posterior."),
@@ -164,6 +185,7 @@ ON_PREFERENCE = (
     Term("The effective number", "is how many equal weights would be as evenly spread."),
 )
 BY_QUESTION = {
+    verdict.UNSEEN: ON_UNSEEN_DATA,
     verdict.BAND: ON_THE_BAND,
     verdict.CERTIFIED: ON_CERTIFICATES,
     verdict.ADEQUATE: ON_ADEQUACY,
@@ -175,4 +197,4 @@ def used_in(question: str, answer: Sequence[Message]) -> list[Term]:
     """Those whose last word is in one question of the verdict, or in its answer."""
     text = " ".join([question, *(message.text for message in answer)])
     used = {word.removesuffix("s") for word in re.findall(r"[\w/]+", text)}
-    return [term for term in BY_QUESTION[question] if term.words.split()[-1] in used]
+    return [term for term in BY_QUESTION.get(question, ()) if term.words.split()[-1] in used]

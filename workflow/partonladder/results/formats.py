@@ -26,6 +26,7 @@ LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
 # Whatever users can name. pandas would read the name 0.110 as a number, and None as missing.
 NAME_COLUMNS = ["model", "winner", "loser", "truth", "worst_truth", "other", "set", "dataset"]
 NAME_COLUMNS += ["theory", "against", "parameter", "led_by", "fixed", "walls", "factors"]
+NAME_COLUMNS += ["experiment", "part"]
 
 
 def _is_formula(text: str) -> bool:
@@ -79,7 +80,7 @@ def short_ladder(ladder: pd.DataFrame) -> pd.DataFrame:
     """The ladder for people to read."""
     rows = []
     for row in ladder.itertuples():
-        cells = [row.status, "", "", "", "", ""]
+        cells = [row.status, *[""] * 7]
         if row.status == "ranked":
             cells = [
                 f"{row.log_z:.2f} ± {row.log_z_err:.2f}",
@@ -87,6 +88,8 @@ def short_ladder(ladder: pd.DataFrame) -> pd.DataFrame:
                 row.jeffreys + (" (found by search)" if row.searched > 1 else ""),
                 f"{row.weight:.3f}",
                 f"{row.chi2_min / row.n_data:.3f}",
+                f"{row.tolerance:g}",
+                f"{row.chi2_judged / row.n_data:.3f}",
                 "yes" if row.adequate else "no",
             ]
         rows.append([row.model, row.n_params, *cells])
@@ -98,6 +101,9 @@ def short_ladder(ladder: pd.DataFrame) -> pd.DataFrame:
         "evidence against",
         "weight",
         "χ²/N",
+        "T",
+        "χ²/N with T",
         "adequate",
     ]
-    return pd.DataFrame(rows, columns=columns)
+    table = pd.DataFrame(rows, columns=columns)
+    return table if (ladder.tolerance > 1).any() else table.drop(columns=["T", "χ²/N with T"])

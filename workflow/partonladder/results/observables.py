@@ -32,8 +32,6 @@ BY_ENDING = {
     "ASY": "asymmetry",
     "NORM": "normalised cross section",
 }
-EXPERIMENTS = {"DYE605": "E605", "DYE866": "E866", "DYE906": "SeaQuest"}
-EXPERIMENTS |= {"LHCB": "LHCb", "NUTEV": "NuTeV"}
 
 
 def _is_from_nnpdf(observable: str) -> bool:
@@ -54,9 +52,3 @@ def depends_on_beam(observable: str) -> bool:
     """At one x and Q², a cross section depends on the beam's energy, but no structure function."""
     reaction = find_reaction(observable)
     return reaction is None or reaction.needs_y
-
-
-def experiment(observable: str) -> str | None:
-    """It is known only for the datasets of nnpdf-data."""
-    first_word = observable.partition("_")[0]
-    return EXPERIMENTS.get(first_word, first_word) if _is_from_nnpdf(observable) else None

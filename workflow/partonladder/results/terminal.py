@@ -2,15 +2,16 @@
 
 from .formats import short_ladder
 from .messages.message import FAILURES, THEORY, VERDICT, by_topic
-from .messages.verdict import BAND, PREFERRED
+from .messages.verdict import BAND, PREFERRED, UNSEEN
 from .reader import Results
 
 
 def in_words(results: Results) -> str:
-    """The ladder, what its winner's lead rests on, the band's coverage, and any failures."""
+    """The ladder, the test on unseen data, the winner, the band's coverage, and any failures."""
     lines = ["", short_ladder(results.table("ladder")).to_string(index=False), ""]
     verdict = by_topic(results.messages, VERDICT)
-    lines += [message.text for topic in (PREFERRED, BAND) for message in verdict.get(topic, [])]
+    topics = (UNSEEN, PREFERRED, BAND)
+    lines += [message.text for topic in topics for message in verdict.get(topic, [])]
     for question, answer in by_topic(results.messages, THEORY).items():
         lines += ["", question, *(message.text for message in answer)]
     for model, failures in by_topic(results.messages, FAILURES).items():

@@ -8,6 +8,7 @@ import pandas as pd
 from ..config import Config
 from ..files import write_text
 from ..likelihood.problem import Problem
+from ..likelihood.tolerance import Tolerance
 from ..posterior.record import Posterior
 from ..ranking.explanation import Explanation
 from ..ranking.ladder import Ladder
@@ -20,6 +21,7 @@ from .messages.theory import on_the_theory
 from .messages.verdict import failures, verdict
 from .tables.audit import audit_tables
 from .tables.bands import band_tables
+from .tables.held_out import held_out_tables, tolerance_table
 from .tables.ladder import ladder_tables
 from .tables.points import with_origins
 from .tables.theories import theory_tables
@@ -29,6 +31,7 @@ def write_results(
     folder: Path,
     config: Config,
     problem: Problem,
+    tolerance: Tolerance,
     ladder: Ladder,
     posteriors: Mapping[str, Posterior],
     explained: Mapping[str, Explanation],
@@ -39,8 +42,10 @@ def write_results(
     `coverage` holds the tables of the foreign truths, if any were planted.
     """
     tables = {
-        **ladder_tables(ladder),
-        **band_tables(ladder, posteriors, problem, config.bands.compare),
+        **ladder_tables(ladder, tolerance),
+        "tolerance": tolerance_table(tolerance, config.theory.tolerance),
+        **held_out_tables(config, ladder, explained),
+        **band_tables(ladder, posteriors, problem.stated, config.bands.compare),
         **theory_tables(ladder, posteriors, config),
         **audit_tables(ladder, explained, posteriors),
         **coverage,
@@ -50,7 +55,7 @@ def write_results(
     for name, table in tables.items():
         write_text(folder / f"{name}.csv", as_csv(table))
     messages = [
-        *what_was_fitted(config, problem.datasets),
+        *what_was_fitted(config, problem.datasets, tolerance),
         *verdict(ladder, explained, tables, reservations(ladder, config, problem, posteriors)),
         *on_the_theory(tables),
         *failures(ladder),

@@ -1,18 +1,24 @@
 """Does one dataset agree with the rest? (Handley and Lemos, arXiv:1902.04029)"""
 
 import math
-from collections.abc import Sequence
 
 from scipy.special import chdtrc
 
-from ..data.dataset import Dataset
+from ..likelihood.problem import Problem
 from ..ranking.entry import Entry
 
 
-def shares_systematics(datasets: Sequence[Dataset], index: int) -> bool:
-    """Is one of this dataset's sources of uncertainty another's too?"""
+def is_independent(problem: Problem, index: int) -> bool:
+    """Are this dataset's errors uncorrelated with all the others'?"""
+    datasets = problem.datasets
     others = {source for i, d in enumerate(datasets) if i != index for source in d.shared_sources}
-    return bool(others & set(datasets[index].shared_sources))
+    own = problem.rows_of([index])
+    widening = problem.widening
+    return not (
+        others & set(datasets[index].shared_sources)
+        or problem.theory_covariance is not None
+        or (widening[own].any(axis=0) & widening[~own].any(axis=0)).any()
+    )
 
 
 def tension_row(

@@ -22,12 +22,14 @@ EACH_MODEL = {
     "crosscheck": Stage("cross-checking the fit", 11),
     "health": Stage("checking the fit's health", 17),
     "analysis": Stage("analysing the posterior", 18),
+    "foresee": Stage("predicting the later data", 5),
     "foreign": Stage("fitting the foreign truths", 28),
 }
 ONCE = {
     "data": Stage("reading the data", 7),
     "theory": Stage("preparing the theory", 10),
     "problem": Stage("fixing the covariance", 9),
+    "tolerance": Stage("measuring the tolerance", 3),
     "coupling": Stage("interpolating the theory in the strong coupling", 45),
     "scale_variations": Stage("varying the scales", 6),
     "positivity": Stage("preparing the positivity constraints", 4),
@@ -43,6 +45,7 @@ ONCE = {
     "tension": Stage("tabulating the tensions", 4),
     "standard_fits": Stage("fitting by the Hessian and the replica method", 300),
     "methods": Stage("comparing the methods", 8),
+    "future": Stage("tabulating the future tests", 8),
     "forecast": Stage("making the forecast", 20),
     "all": Stage("finishing", 0),
 }

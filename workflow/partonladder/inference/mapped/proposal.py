@@ -13,7 +13,9 @@ from .transport import Transport
 
 # The posterior's bulk lies off its mode, by about 1 in e. Each round of draws moves the centre
 # there, which doubles the efficiency. The last round also judges the map.
-ROUNDS = (256, 256, 512)
+ROUNDS = (128, 256, 640)
+# A map that is this many times better than both limits below needs no further round.
+CLEAR = 3
 # Below this, a run would hold under one effective draw for every two live points.
 LEAST_EFFICIENCY = 0.06
 # Solves fail beside folds. The shipped forms have up to 5%, and msht20 has 25% under priors of
@@ -33,6 +35,11 @@ class Draws(NamedTuple):
     log_l: np.ndarray  # the data's
     log_weights: np.ndarray  # -inf outside the prior, and where no z was found
     failed: np.ndarray  # no z was found
+
+    def suit(self, margin: float = 1) -> bool:
+        """Do few enough solves fail, and are the weights even enough, by this factor?"""
+        is_even = efficiency(self.log_weights) >= margin * LEAST_EFFICIENCY
+        return bool(is_even and self.failed.mean() <= MOST_FAILED / margin)
 
 
 def efficiency(log_weights: np.ndarray) -> float:
@@ -87,13 +94,13 @@ class Proposal:
         if prior_fraction < 1:
             _, _, prior_fraction = target.draw(CUT_DRAWS, rng)
         proposal = cls(Transport.at(target, mode), np.zeros(len(mode)), prior_fraction)
-        for count in ROUNDS:
+        for number, count in enumerate(ROUNDS):
             normal = rng.standard_normal((count, len(mode)))
             draws = proposal.draws(normal)
             if draws.failed.mean() > 2 * MOST_FAILED or not efficiency(draws.log_weights):
                 return None
             proposal = proposal._recentred(normal, draws.log_weights)
-        suits = draws.failed.mean() <= MOST_FAILED
-        suits &= efficiency(draws.log_weights) >= LEAST_EFFICIENCY
+            if number and draws.suit(margin=CLEAR):
+                break
         log_z = logsumexp(draws.log_weights) - np.log(count)
-        return proposal if suits and proposal._draws_from(modes, log_z) else None
+        return proposal if draws.suit() and proposal._draws_from(modes, log_z) else None

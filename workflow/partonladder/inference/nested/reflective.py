@@ -158,19 +158,6 @@ class Reflective:
         self.calls = 0
         self.non_finite = 0
 
-    @property
-    def shared(self) -> Shared:
-        """The surrogate's arrays."""
-        return self.target.shared
-
-    def exact_log_l(self, z: np.ndarray) -> np.ndarray:
-        """Of live points, without the lift that broke their ties."""
-        return self.target.log_l(z)
-
-    def _judged_log_l(self, z: np.ndarray, threshold: float) -> np.ndarray:
-        """What Metropolis takes for ln L at the trajectories' ends."""
-        return self.target.log_l(z)
-
     def move(
         self,
         starts: Points,
@@ -244,7 +231,7 @@ class Reflective:
                 potential_lost = _squares(z)[order] - _squares(new_z)
                 kinetic_lost = _squares(rows[:, momentum]) - _squares(ends[:, momentum])
                 energy_lost = 0.5 * (potential_lost + kinetic_lost)
-            new_log_l = self._judged_log_l(new_z, threshold)
+            new_log_l = self.target.log_l(new_z)
 
             # Metropolis. The threshold adds nothing above it and forbids all below it, except on
             # a plateau.
@@ -320,7 +307,7 @@ class Reflective:
 
     def _integrate(self, frame: Frame, rows: np.ndarray) -> np.ndarray:
         """Step each row to the end of its trajectory."""
-        shared = self.shared | vars(frame)
+        shared = self.target.shared | vars(frame)
         step = partial(_leapfrog_step, self.target)
         build = partial(compile_rows, step, shared, rows.shape[1], double=self.double)
         program = self.target.compiler.program(

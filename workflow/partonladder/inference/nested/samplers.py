@@ -27,7 +27,6 @@ from ..modes import Modes
 from ..run import Run, insertion_p_value
 from .autocorrelation import Autocorrelation
 from .curved import Remedies
-from .delayed_acceptance import kernel_for
 from .evidence import RunningEvidence
 from .jumps import jump, with_live_points
 from .points import Points
@@ -225,7 +224,7 @@ class BatchSampler(StaticSampler):
         live = Points(z, break_ties(log_l, -np.inf, rng))
         # dynesty wants a likelihood and a kernel of its own, but will never call them.
         super().__init__(OnePoint(target), live, prior_fraction, rng, sample="rwalk")
-        self.kernel = kernel_for(target, trajectories, window=live_points)
+        self.kernel = Reflective(target, trajectories, window=live_points)
         self.remedies = Remedies(target.dimension, trajectories, target.is_expensive)
         self.modes = modes
         self.batches_since_jump = 0
@@ -257,7 +256,7 @@ class BatchSampler(StaticSampler):
         on_level_ground = heights[len(heights) // 10] < LEVEL_GROUND
         surrogate_is_blind = on_level_ground or self.kernel.acceptance < STUCK
 
-        chains = Points(starts.z.copy(), self.kernel.exact_log_l(starts.z))
+        chains = Points(starts.z.copy(), self.kernel.target.log_l(starts.z))  # with their ties
         is_paused = self.remedies.contours and self.batches_since_jump % JUMP_PAUSE > 0
         self.batches_since_jump += 1
         if self.modes is not None and (len(self.modes) > 1 or surrogate_is_blind) and not is_paused:

@@ -132,7 +132,7 @@ def _methods(config: Config, tables: Tables) -> Iterator[Work]:
     if "tarp" in set(tables["certificates"].gate):
         yield "The calibration test TARP", "Lemos et al., arXiv:2302.03026"
     ranked = tables["ladder"].query("status == 'ranked'")
-    if config.sampler.kernel == "map":
+    if (ranked.kernel == "map").any():
         yield "The map that straightens the posterior", "Bardsley et al., arXiv:1903.00870"
     if not ranked.empty:
         yield "Sequential Monte Carlo", "Del Moral et al., arXiv:cond-mat/0212648"

@@ -26,7 +26,8 @@ def on_the_coverage(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     sentences = [
         f"With {protons} that no averaged model made as the truth, the average's 68% band held it"
         f" {_percent(overall.coverage68, overall.coverage68_err)} of the time, and its 95% band"
-        f" {_percent(overall.coverage95, overall.coverage95_err)}.",
+        f" {_percent(overall.coverage95, overall.coverage95_err)}. That tests the forms, but not"
+        " the data or the theory.",
         f"The 68% band did worst for {overall.worst_truth} ({overall.worst_coverage68:.0%}), and"
         f" among the flavours for {weakest} ({flavours.coverage68[weakest]:.0%}).",
     ]

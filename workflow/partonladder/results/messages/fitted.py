@@ -6,10 +6,11 @@ import numpy as np
 
 from ...config import Config, DatasetConfig, TheoryConfig
 from ...data.dataset import Dataset
+from ...data.experiments import experiments
+from ...likelihood.tolerance import Tolerance
 from ...theory.layout import NNLO_FACTOR
 from ...theory.origin import origin_of
 from ...theory.providers import choice
-from ..observables import experiment
 from .message import FITTED, Message, counted, listed
 
 SCHEMES = {
@@ -23,11 +24,10 @@ ERROR_SCALES = {
 }
 
 
-def _data(datasets: Sequence[Dataset]) -> str:
+def _data(config: Config, datasets: Sequence[Dataset]) -> str:
     points = sum(map(len, datasets))
-    sources = dict.fromkeys(experiment(dataset.observable) or dataset.name for dataset in datasets)
     words = f"{counted(points, 'point')} in {counted(len(datasets), 'dataset')}"
-    words += f" ({listed(list(sources), 15)})"
+    words += f" ({listed(list(experiments(config.datasets)), 15)})"
     hadronic = sum(len(dataset) for dataset in datasets if dataset.is_hadronic)
     if 0 < hadronic < points:
         words += f": {points - hadronic:,} from deep-inelastic scattering, and {hadronic:,}"
@@ -96,12 +96,14 @@ def _corrections(theory: TheoryConfig) -> str:
     return " and ".join(fitted).capitalize() or "None: neither higher twists nor a deuteron ratio"
 
 
-def _uncertainties(theory: TheoryConfig) -> str:
+def _uncertainties(theory: TheoryConfig, tolerance: Tolerance) -> str:
     words = "The datasets' own, with their correlations"
     if theory.scale_variations:
         words += ", plus missing higher orders from scale variations"
     if theory.covariance:
         words += ", plus a theory covariance from a file"
+    if (factor := tolerance.chosen(theory.tolerance)) > 1:
+        words += f", widened by a tolerance of {factor:g}"
     return words + ERROR_SCALES[theory.error_scale]
 
 
@@ -118,7 +120,8 @@ def _by_model(config: Config, words: Callable[[TheoryConfig], str]) -> str:
 def _models(config: Config) -> str:
     averaged = sum(bool(model.weight) for model in config.models)
     words = f"{counted(len(config.models), 'model')}, each a form for the PDFs with a prior."
-    theories = {config.under(model.theory).theory.model_dump_json() for model in config.models}
+    own = (config.under(model.theory).theory for model in config.models)
+    theories = {theory.model_dump_json(exclude={"tolerance"}) for theory in own}
     if len(theories) > 1:
         words += f" They differ in their theory too, of which there are {len(theories)} variants."
     if averaged < len(config.models):
@@ -126,17 +129,19 @@ def _models(config: Config) -> str:
     return words
 
 
-def what_was_fitted(config: Config, datasets: Sequence[Dataset]) -> list[Message]:
+def what_was_fitted(
+    config: Config, datasets: Sequence[Dataset], tolerance: Tolerance
+) -> list[Message]:
     """`datasets` are after cuts."""
     facts = {
-        "Data": _data(datasets),
+        "Data": _data(config, datasets),
         "Kinematics": _reach(config, datasets),
         "Order in QCD": _by_model(config, lambda theory: _order(config, datasets, theory)),
         "αs": _by_model(config, _coupling),
         "Heavy quarks": _by_model(config, _heavy_quarks),
         "Target mass": _by_model(config, _target_mass),
         "Fitted corrections": _by_model(config, _corrections),
-        "Uncertainties": _by_model(config, _uncertainties),
+        "Uncertainties": _by_model(config, lambda theory: _uncertainties(theory, tolerance)),
         "Models": _models(config),
     }
     return [Message(FITTED, topic, text) for topic, text in facts.items()]

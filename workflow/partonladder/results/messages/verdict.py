@@ -1,6 +1,6 @@
-"""The verdict: four questions, each answered in plain words.
+"""The verdict: five questions, each answered in plain words.
 
-Covering, certified, adequate and preferred are separate: none of them implies another.
+Predictive, covering, certified, adequate and preferred are separate: none of them implies another.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,10 +12,12 @@ from ...ranking.average import AVERAGE
 from ...ranking.explanation import Explanation
 from ...ranking.ladder import Ladder
 from .coverage import on_the_coverage
+from .held_out import on_unseen_data
 from .message import FAILURES, VERDICT, Message, listed
 from .preference import preference
 
-BAND = "Would the band hold the real proton?"
+UNSEEN = "Does the band predict real data that it has not seen?"
+BAND = "Does the band hold planted protons?"
 CERTIFIED = "Is the machinery certified?"
 ADEQUATE = "Is each model adequate?"
 PREFERRED = "Which do the data prefer?"
@@ -78,7 +80,7 @@ def _adequate(ranked: pd.DataFrame) -> list[Message]:
     inadequate = ranked[~adequate].sort_values("adequacy_pull")
     for row in inadequate[:MOST_SENTENCES].itertuples():
         sentences.append(
-            f"{row.model} is inadequate: χ²/N = {row.chi2_min / row.n_data:.2f}, which is"
+            f"{row.model} is inadequate: χ²/N = {row.chi2_judged / row.n_data:.2f}, which is"
             f" {row.adequacy_pull:+.1f}σ away."
         )
     if others := list(inadequate.model[MOST_SENTENCES:]):
@@ -114,6 +116,7 @@ def verdict(
     # The evidence only ranks, so a model that cannot describe the data may still win.
     winner_is_inadequate = ranked.empty or not ranked.adequate.iloc[0]
     return [
+        *(_answer(UNSEEN, *on_unseen_data(tables)) if ladder.ranked else []),
         *_band(tables),
         *_certified(ladder),
         *_adequate(ranked),

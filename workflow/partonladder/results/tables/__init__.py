@@ -6,6 +6,7 @@ TABLES = (
     *("pairs", "directions", "shrinkage", "inclusion", "reductions", "parameters"),
     *("derived", "prior_bands", "comparison", "predictions", "datasets"),
     *("foreign_truths", "foreign_truths_each"),
+    *("tolerance", "held_out"),
     *("theories", "theory_parameters"),
     "hessian_loss",
 )

@@ -95,7 +95,7 @@ def _data_tables(
 ) -> dict[str, pd.DataFrame]:
     covariance = problem.covariance
     names = np.concatenate([[dataset.name] * len(dataset) for dataset in problem.datasets])
-    own_covariances = [problem.only([i]).covariance for i in range(len(problem.datasets))]
+    own_covariances = [problem.covariance_of([i]) for i in range(len(problem.datasets))]
     predictions = {model: posterior.predictions for model, posterior in posteriors.items()}
     points = []
     chi2s = []

@@ -4,6 +4,7 @@ from dataclasses import asdict, fields
 
 import pandas as pd
 
+from ...likelihood.tolerance import Tolerance
 from ...ranking.ladder import Ladder, Row
 
 GATE_COLUMNS = ["model", "gate", "value", "passed", "expected", "low", "high", "false_alarm"]
@@ -28,9 +29,11 @@ def _certificates(ladder: Ladder) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=GATE_COLUMNS)
 
 
-def ladder_tables(ladder: Ladder) -> dict[str, pd.DataFrame]:
+def ladder_tables(ladder: Ladder, tolerance: Tolerance) -> dict[str, pd.DataFrame]:
     """`calibration` has a row for each L1 fit, and is left out if no model had any."""
-    tables = {"ladder": ladder_table(ladder), "certificates": _certificates(ladder)}
+    table = ladder_table(ladder)
+    table["tolerance_delta_log_z"] = table.tolerance.map(tolerance.delta_log_z, na_action="ignore")
+    tables = {"ladder": table, "certificates": _certificates(ladder)}
     rows = [
         {"model": entry.model, "realisation": index, **asdict(fit)}
         for entry in ladder.entries
