@@ -36,7 +36,7 @@ def dis648(seeds=range(1, 6)):
 
 def single_runs_of_the_map(seeds=range(1, 21)):
     """On dis648, each with a map of its own, and then tempered SMC."""
-    fitter = Chain(dis648_config(sampler={"kernel": "map"})).fitter()
+    fitter = Chain(dis648_config()).fitter()
     likelihood = fitter.likelihood()
     modes = find_modes(likelihood, fitter.rng("modes"))
     for seed in seeds:

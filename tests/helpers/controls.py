@@ -58,7 +58,10 @@ def narrow_posterior(monkeypatch):
 
 
 def one_step(_):
-    return {"sampler": {"steps": 1}}, {"evidence_rank_memory", "evidence_never_moved"}
+    return {"sampler": {"kernel": "reflective", "steps": 1}}, {
+        "evidence_rank_memory",
+        "evidence_never_moved",
+    }
 
 
 def wrong_transform(monkeypatch):

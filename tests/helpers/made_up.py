@@ -6,17 +6,20 @@ import pandas as pd
 from partonladder.config import parse_config
 from partonladder.files import file_digest, write_json, write_text
 from partonladder.likelihood.problem import Problem
+from partonladder.likelihood.tolerance import Tolerance
 from partonladder.posterior.draws import band_x
 from partonladder.report import terms
 from partonladder.results.formats import as_csv
 from partonladder.results.messages.fitted import what_was_fitted
 from partonladder.results.messages.message import MESSAGES, write_messages
 from partonladder.results.reader import MANIFEST, Results, posterior_file
+from partonladder.results.tables.held_out import tolerance_table
 from partonladder.results.tables.points import with_kinematics, with_reach
 from posteriors import posterior
 from toys import dataset
 
 FLAVOURS = ["g", "u", "ubar", "d", "dbar", "s", "sbar", "uv", "dv"]
+NO_TOLERANCE = Tolerance(np.zeros((0, 0)), np.zeros(0), np.zeros(0), 1)
 
 
 def crossed(first, second):
@@ -104,7 +107,8 @@ def results_in(folder, tables, datasets=(), messages=(), posteriors=None, **sett
     for name, draws in (posteriors or {}).items():
         draws.write(folder / posterior_file(name))
     write_messages(
-        folder / MESSAGES, [*(what_was_fitted(config, datasets) if datasets else []), *messages]
+        folder / MESSAGES,
+        [*(what_was_fitted(config, datasets, NO_TOLERANCE) if datasets else []), *messages],
     )
     manifest = {
         "config": config.model_dump(mode="json"),
@@ -123,7 +127,8 @@ def of_posteriors(folder, posteriors, weights=None, **settings):
     weights = weights or dict.fromkeys(posteriors, 1 / len(posteriors))
     ladder = pd.DataFrame({"model": list(weights), "weight": list(weights.values())})
     status = ["ranked" if name in posteriors else "uncertified" for name in weights]
-    ladder = ladder.assign(status=status, prior_weight=1.0, adequate=True, chi2_min=1.0, n_data=1)
+    ladder = ladder.assign(status=status, prior_weight=1.0, adequate=True, n_data=1)
+    ladder = ladder.assign(chi2_min=1.0, chi2_judged=1.0, tolerance=1.0)
     return results_in(folder, {"ladder": ladder}, posteriors=posteriors, **settings)
 
 
@@ -142,6 +147,8 @@ def tables_of(names, datasets):
         log_z_err=0.2,
         log_g=0.0,
         chi2_min=700 - gaps,
+        chi2_judged=650 - gaps,
+        tolerance=2.15,
         log_l_max=gaps / 2 - 350,
         weight=np.exp(gaps) / np.exp(gaps).sum(),
     )
@@ -154,6 +161,8 @@ def tables_of(names, datasets):
         "bands": _bands(everything),
         "prior_bands": _bands(names),
         "audit": _each(names, **_ones(terms.AUDIT)),
+        "tolerance": tolerance_table(Tolerance(None, np.ones(9), np.full(9, 3.0), 2), "auto"),
+        "held_out": pd.DataFrame(_ones(terms.HELD_OUT)),
         "pairs": pd.DataFrame(_ones(terms.PAIRS)).assign(winner=names[0], loser=names[-1]),
         "certificates": _each(
             names, gate=gates, passed=True, label="", meaning="", first_value=np.nan, **limits

@@ -97,7 +97,7 @@ def project(tmp_path_factory):
     config = tiny_project(
         folder,
         models=ONE,
-        studies={"refits": 1},
+        studies={"refits": 1, "future": {"at first": ["toy"]}},
         sampler={"live_points": 200, "steps": 4},
     )
     (elsewhere := folder.with_name(folder.name + "-elsewhere")).mkdir()
@@ -127,6 +127,29 @@ def test_two_datasets_that_agree_have_the_same_tension_with_each_other(project):
     table = pd.read_csv(project[0] / "results/tension.csv")
     assert list(table.p_value > 0.003) == [True, True]
     assert table.log_r[0] == pytest.approx(table.log_r[1])
+
+
+def test_the_linearised_predictions_agree_with_the_refits(project):
+    table = pd.read_csv(project[0] / "results/tension.csv")
+    assert list(table.log_predictive_linear) == pytest.approx(list(table.log_predictive), abs=0.5)
+    held_out = pd.read_csv(project[0] / "results/held_out.csv")
+    assert list(table.chi2_per_point_with_pdf) == pytest.approx(held_out.chi2_per_point_with_pdf)
+
+
+def test_a_future_test_predicts_the_later_data_as_the_linearised_model_does(project, here):
+    shutil.copytree(project[0], here, dirs_exist_ok=True)
+    partonladder(here, "run", "future")
+    table = Results(here).table("future").set_index(["errors", "experiment"])
+    later = Results(here).table("held_out").iloc[1]
+    for errors in ("stated", "tolerance"):  # one experiment has no tolerance
+        row = table.loc[errors, "all"]
+        assert (row.part, row.tolerance, row.n_data, row.complete) == ("at first", 1, 20, True)
+        assert row.chi2_per_point_with_pdf == pytest.approx(later.chi2_per_point_with_pdf, abs=0.06)
+        assert row.chi2_per_point > row.chi2_per_point_with_pdf
+        assert row.coverage95 > 0.9
+    assert (here / "results/future.pdf").stat().st_size > 1000
+    write_config(here, project[1] | {"studies": {"future": {"at first": ["tyo"]}}})
+    assert "studies.future.at first: 'tyo'" in partonladder(here, "run", "future", succeeds=False)
 
 
 def test_studies_and_the_archive_go_with_the_config_that_made_them(project, here):

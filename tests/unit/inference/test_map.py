@@ -114,7 +114,7 @@ def test_a_posterior_beyond_a_fold_is_noticed(here):
 
 @confirmed
 def test_the_reflective_kernel_takes_over_from_the_map_where_there_are_several_modes(here, seed):
-    entry, pull, worst_weight = CASES["signs"].fit(seed + 1, kernel="map")
+    entry, pull, worst_weight = CASES["signs"].fit(seed + 1)
     assert (entry.certificate.kernel, entry.fit.kernel) == ("reflective", "reflective")
     assert abs(pull) < 3.5
     assert worst_weight < 0.05
@@ -123,7 +123,7 @@ def test_the_reflective_kernel_takes_over_from_the_map_where_there_are_several_m
 def test_a_map_with_a_wrong_determinant_is_not_chosen(here, monkeypatch):
     solve = Transport.solve
     monkeypatch.setattr(Transport, "solve", lambda *a: (solve(*a)[0], solve(*a)[1] + 1))
-    chain = Chain(tiny_project(here, sampler={"kernel": "map", "live_points": 80}))
+    chain = Chain(tiny_project(here, sampler={"live_points": 80}))
     assert chain.tuning(chain.plan.models[0]).kernel == "reflective"
 
 
@@ -142,7 +142,7 @@ def test_a_fit_by_the_map_agrees_with_one_by_chains_and_with_anesthetic(here, ch
     models = [{"form": "forms.py:Power", "prior": changes.pop("prior", {})}]
     fits = {}
     for kernel in ("map", "reflective"):
-        sampler = {"kernel": kernel, "live_points": 200, "steps": 4}
+        sampler = {"kernel": kernel.replace("map", "auto"), "live_points": 200, "steps": 4}
         chain = Chain(tiny_project(here, models=models, sampler=sampler, seed=seed, **changes))
         health, fit = chain.real_fit() if kernel == "map" else chain.fit_as_if_certified(4)
         assert (health.outcome.passed, health.fit.kernel) == (True, kernel)

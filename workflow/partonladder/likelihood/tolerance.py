@@ -113,9 +113,8 @@ def _sources(problem: Problem, slopes: np.ndarray) -> np.ndarray:
         rows = problem.rows_of(datasets)
         own = problem.covariance_of(datasets)
         directions, sizes, _ = np.linalg.svd(own.whiten(slopes[rows]), full_matrices=False)
-        decided = sizes / np.hypot(
-            1, sizes
-        )  # 1 where the experiment decides, 0 where the prior does
+        # 1 where the experiment decides a direction, and 0 where the prior does.
+        decided = sizes / np.hypot(1, sizes)
         shifts = np.zeros((len(slopes), (sizes > SMALLEST_SOURCE).sum()))
         shifts[rows] = own.unwhiten((directions * decided)[:, sizes > SMALLEST_SOURCE])
         sources.append(shifts)
