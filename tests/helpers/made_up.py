@@ -19,6 +19,7 @@ from posteriors import posterior
 from toys import dataset
 
 FLAVOURS = ["g", "u", "ubar", "d", "dbar", "s", "sbar", "uv", "dv"]
+PRIOR = {"a": {"uniform": [0, 1]}, "b": {"normal": [0, 0.3]}}
 NO_TOLERANCE = Tolerance(np.zeros((0, 0)), np.zeros(0), np.zeros(0), 1)
 
 
@@ -65,6 +66,7 @@ def prediction_tables(datasets, models):
         lo68=theory - 0.01 * np.abs(theory),
         hi68=theory + 0.01 * np.abs(theory),
         shift=0.005 * theory,
+        pull=np.sin(np.arange(len(theory))),
     )
     chi2s = [(model, d.name, len(d), 1.1 * len(d)) for model in models for d in datasets]
     chi2s = pd.DataFrame(chi2s, columns=["model", "dataset", "n_data", "chi2"])
@@ -116,7 +118,7 @@ def results_in(folder, tables, datasets=(), messages=(), posteriors=None, **sett
         "tables": {f"{name}.csv": file_digest(folder / f"{name}.csv") for name in tables},
         "files": {MESSAGES: file_digest(folder / MESSAGES)},
         "key": "0",
-        "models": dict.fromkeys(names, {}),
+        "models": dict.fromkeys(names, {"recipe": {"prior": PRIOR}}),
     }
     write_json(folder / MANIFEST, manifest)
     return Results(folder)
@@ -155,6 +157,7 @@ def tables_of(names, datasets):
     everything = ["average", *names]
     gates = [f"coverage{level}{f}" for level in (68, 95) for f in ("", "_g", "_dbar")]
     limits = {"value": 0.7, "expected": 0.68, "low": 0.4, "high": 1.0, "error": 0.1}
+    spread = {"lo95": 0.01, "lo68": 0.05, "median": 0.3, "hi68": 0.6, "hi95": 0.9}
     coverage = {"coverage68": 0.7, "coverage68_err": 0.1, "coverage95": 0.9, "coverage95_err": 0.05}
     tables = {
         "ladder": ladder,
@@ -167,7 +170,7 @@ def tables_of(names, datasets):
         "certificates": _each(
             names, gate=gates, passed=True, label="", meaning="", first_value=np.nan, **limits
         ),
-        "parameters": _each(names, parameter=["a", "b"], wall=["low", ""], histogram="0.7 0.3"),
+        "parameters": _each(names, parameter=["a", "b"], wall=["low", ""], **spread),
         "foreign_truths": _each(
             everything, flavour=["all", *FLAVOURS], weight=1.0, too_narrow=False, **coverage
         ),
@@ -176,6 +179,14 @@ def tables_of(names, datasets):
         ),
     }
     tables["predictions"], tables["datasets"] = prediction_tables(datasets, everything)
+    x = np.geomspace(1e-4, 0.7, 9)
+    tables["sensitivities"] = pd.concat(
+        pd.DataFrame(
+            {"dataset": d.name, "flavour": f, "q": 1.65, "x": x, "sensitivity": np.sin(i * x)}
+        )
+        for i, d in enumerate(datasets)
+        for f in FLAVOURS
+    )
     tables["calibration"] = _each(names, pull=[0.3, -1.2], rank=[0.2, 0.7], tarp=[0.4, 0.9])
     return tables
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from . import __version__
-from .commands import clean, fetch, init, predict, preview, run, status, verify
+from .commands import clean, compare, fetch, init, predict, preview, run, status, verify
 from .errors import InputError
 
 COMMANDS = {
@@ -13,6 +13,7 @@ COMMANDS = {
     "status": status,
     "clean": clean,
     "verify": verify,
+    "compare": compare,
     "predict": predict,
     "preview": preview,
     "fetch": fetch,

@@ -1,13 +1,15 @@
 """The report's figures, for a notebook. docs/figures.md has examples.
 
-Each function takes `api.Results`, and returns matplotlib axes on a figure one column wide.
+Each function takes `api.Results`, and returns matplotlib axes on a figure of a journal's width.
 """
 
 from .report.band_figures import between_share, foreign_coverage, prior_share, tolerance
 from .report.data_figures import data, kinematics, totals
 from .report.derived_figures import flavour_ratio, luminosities, momentum
-from .report.model_figures import certificate, inclusion, ladder, parameters
+from .report.model_figures import certificate, ladder
+from .report.parameter_figures import corner, inclusion, parameters
 from .report.pdf_figures import pdf, pdfs, prior_and_posterior, proton
+from .report.pull_figures import pulls, sensitivities
 from .report.style import STYLE
 from .report.theory_figures import theories, theory_parameter
 
@@ -15,6 +17,7 @@ __all__ = [
     "STYLE",
     "between_share",
     "certificate",
+    "corner",
     "data",
     "flavour_ratio",
     "foreign_coverage",
@@ -29,6 +32,8 @@ __all__ = [
     "prior_and_posterior",
     "prior_share",
     "proton",
+    "pulls",
+    "sensitivities",
     "theories",
     "theory_parameter",
     "tolerance",

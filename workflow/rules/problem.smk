@@ -21,8 +21,10 @@ rule theory:
     """Compute or read the FK tables."""
     input:
         data=shared(layout.DATA),
-        fk=users_files(name for d in CONFIG.datasets for name in d.fk + d.fk_denominator),
-        c_factors=users_files(name for d in CONFIG.datasets for name in d.factor_files),
+        fk=users_files(name for d in CONFIG.datasets for name in d.own_tables),
+        c_factors=users_files(
+            name for d in CONFIG.datasets for name in d.factor_files + d.grid_factor_files
+        ),
     output:
         theory=layout.THEORY,
     log:

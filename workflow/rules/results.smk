@@ -26,6 +26,7 @@ rule tables:
         **PROBLEM,
         **foreign_fits(PLAN.models),
         ladder=shared(layout.LADDER),
+        fits=of_models(layout.MERGED_FIT),
         posteriors=of_models(layout.POSTERIOR),
         explanations=of_models(layout.EXPLANATION),
     output:
@@ -70,7 +71,6 @@ rule publish:
     input:
         tables=shared(layout.TABLES),
         report=shared(layout.REPORT),
-        fits=of_models(layout.MERGED_FIT),
     output:
         ladder=report(fixed("ladder.csv"), "../report/ladder.rst", category="Tables"),
         certificates=report(

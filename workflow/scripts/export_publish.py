@@ -8,11 +8,10 @@ from job import Job, log
 from partonladder.export.lhapdf import NoSet
 from partonladder.export.sets import write_hessian_set, write_lhapdf
 from partonladder.files import link, write_text
-from partonladder.inference.fit import Fit
 from partonladder.provenance.manifest import timings, write_manifest
 from partonladder.ranking.average import AVERAGE
 from partonladder.results.formats import as_csv
-from partonladder.results.reader import Results, fit_file, posterior_file
+from partonladder.results.reader import Results
 
 
 @contextmanager
@@ -31,11 +30,8 @@ with Job() as job:
     others = shutil.ignore_patterns(".*", "*.h5")
     for made in ("tables", "report"):
         shutil.copytree(job.input(made), folder, ignore=others, dirs_exist_ok=True)
-    priors = {model.name: model.prior for model in job.plan.models}
-    for name in results.weights:
-        link(results.folder / posterior_file(name), folder / posterior_file(name))
-        fit = Fit.read(job.input_of("fits", name))
-        fit.with_samples(priors[name]).write(folder / fit_file(name))
+    for stored in results.folder.glob("*/*.h5"):
+        link(stored, folder / stored.relative_to(results.folder))
 
     wanted = job.config.lhapdf
     sets = folder / "lhapdf"

@@ -1,14 +1,15 @@
-"""Write a results folder into the store: the tables, the messages and the posteriors."""
+"""Write a results folder into the store: the tables, the messages, the fits and the posteriors."""
 
 from job import Job
 from partonladder.coverage.scores import coverage_tables, score_realisations
 from partonladder.coverage.truths import Truths
 from partonladder.files import link
+from partonladder.inference.fit import Fit
 from partonladder.posterior.record import Posterior
 from partonladder.provenance.manifest import write_manifest
 from partonladder.ranking.explanation import Explanation
 from partonladder.ranking.ladder import Ladder
-from partonladder.results.reader import posterior_file
+from partonladder.results.reader import fit_file, posterior_file
 from partonladder.results.writer import write_results
 
 with Job() as job:
@@ -16,7 +17,10 @@ with Job() as job:
     ladder = Ladder.read(job.input("ladder"))
     posteriors = {}
     explained = {}
+    priors = {model.name: model.prior for model in job.plan.models}
     for name in ladder.weights:
+        fit = Fit.read(job.input_of("fits", name))
+        fit.with_samples(priors[name]).write(folder / fit_file(name))
         link(job.input_of("posteriors", name), folder / posterior_file(name))
         posteriors[name] = Posterior.read(job.input_of("posteriors", name))
         explained[name] = Explanation.read(job.input_of("explanations", name))

@@ -6,7 +6,7 @@ from scipy import stats
 
 from disagreement import POINTS, agreeing, cubic, dense, linear_parts, noisy, with_data
 from disagreement import with_its_tolerance as tolerant
-from partonladder.posterior.unseen import agreement, given_the_rest
+from partonladder.posterior.unseen import given_the_rest
 from partonladder.ranking.held_out import held_out
 from partonladder.results.tables.held_out import significance
 
@@ -75,7 +75,7 @@ def test_draws_predict_unseen_data_as_the_closed_form_does(unseen):
     mean, errors = posterior(slopes[~new], dense(problem)[~new][:, ~new], residual[~new])
     # Eight draws with exactly the posterior's mean and covariance.
     z = mean + np.sqrt(7 / 2) * np.vstack([np.eye(4), -np.eye(4)]) @ np.linalg.cholesky(errors).T
-    found = agreement(given_the_rest(problem.covariance, new, z @ slopes.T - residual))
+    found = given_the_rest(problem.covariance, new, z @ slopes.T - residual)
     left, spread = conditional(dense(problem) + slopes @ slopes.T, residual, new)
     assert found.chi2_per_point_with_pdf * POINTS == pytest.approx(
         left @ np.linalg.solve(spread, left)

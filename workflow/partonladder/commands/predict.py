@@ -1,5 +1,6 @@
 """Predict the configured data from an LHAPDF set, with no fit."""
 
+import io
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -16,15 +17,15 @@ WITHOUT_A_FIT = {
     "bands": {},
     "lhapdf": {},
 }
-TABLES = ("points.csv", "datasets.csv")
-RECEIPT = ".predict.json"  # the digests of the tables that it wrote
+FILES = ("points.csv", "datasets.csv", "data_over_theory.pdf")
+RECEIPT = ".predict.json"  # the digests of the files that it wrote
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("set", metavar="SET", type=Path, help="the folder of an LHAPDF set")
     parser.add_argument("--configfile", type=Path, nargs="+", default=[], help="as given to a run")
     parser.add_argument(
-        "--into", type=Path, default=Path("predictions"), help="the folder for the two tables"
+        "--into", type=Path, default=Path("predictions"), help="the folder for its files"
     )
 
 
@@ -43,7 +44,7 @@ def _check_destination(folder: Path) -> None:
         raise InputError(f"--into {folder} is not a folder")
     if (folder / MANIFEST.name).exists():
         raise InputError(f"--into {folder} holds a run's results, with a datasets.csv of its own")
-    for path in (folder / name for name in TABLES):
+    for path in (folder / name for name in FILES):
         is_ours = path.is_file() and file_digest(path) in _written_before(folder)
         if path.is_symlink() or (path.exists() and not is_ours):
             raise InputError(
@@ -52,15 +53,16 @@ def _check_destination(folder: Path) -> None:
             )
 
 
-def _write_tables(folder: Path, texts: list[str]) -> None:
-    from ..files import digest, write_json, write_text
+def _write_files(folder: Path, contents: list[bytes]) -> None:
+    from ..files import atomic, digest, write_json
 
     _check_destination(folder)  # again, since the prediction may have taken minutes
     # First and with the old digests, so that an interruption leaves no table unaccounted for.
-    digests = {*_written_before(folder), *(digest(text.encode()) for text in texts)}
+    digests = {*_written_before(folder), *map(digest, contents)}
     write_json(folder / RECEIPT, {"tables": sorted(digests)})
-    for name, text in zip(TABLES, texts, strict=True):
-        write_text(folder / name, text)
+    for name, content in zip(FILES, contents, strict=True):
+        with atomic(folder / name) as beside:
+            beside.write_bytes(content)
 
 
 def execute(args: Namespace) -> int:
@@ -71,6 +73,7 @@ def execute(args: Namespace) -> int:
     from ..config.files import read_files
     from ..data.load import load_datasets
     from ..provenance.layout import base_config
+    from ..report.exhibits import figure_of
     from ..results.formats import as_csv
     from ..theory.build import build_theory, check_providers
     from ..theory.checks import check_coupling
@@ -78,7 +81,7 @@ def execute(args: Namespace) -> int:
     from ..theory.origin import origins
     from ..theory.review import review
     from ..theory.settings import Settings
-    from .prediction import Prediction, review_set, with_missing_orders
+    from .prediction import chi2_per_point, confront_set, review_set, with_missing_orders
 
     config = parse_config(read_files([base_config(), *args.configfile]) | WITHOUT_A_FIT)
     settings = Settings.of(config.theory)
@@ -92,18 +95,26 @@ def execute(args: Namespace) -> int:
     for warning in warnings + review(config, datasets):
         print(f"Warning: {warning}", file=sys.stderr)
 
-    theory = build_theory(config, datasets)
-    prediction = Prediction(datasets, theory.predict(published.at_q0(theory.x, settings)))
+    found = confront_set(published, datasets, build_theory(config, datasets), settings)
+    by_dataset = found.datasets.dropna(axis=1)
+    totals = [
+        f"χ²/N is {chi2_per_point(datasets, found.points):.3f} over all {len(found.points)} points."
+    ]
     if config.theory.scale_variations:
-        prediction = with_missing_orders(prediction, config, published)
-    points = prediction.points()
-    by_dataset = prediction.by_dataset().join(theory_and_factors)
-    _write_tables(args.into, [as_csv(points), as_csv(by_dataset)])
+        varied = with_missing_orders(datasets, config, published)
+        each = [chi2_per_point([dataset], found.points) for dataset in varied]
+        by_dataset = by_dataset.assign(chi2_per_point_with_theory=each)
+        totals.append(
+            f"With the missing higher orders it is {chi2_per_point(varied, found.points):.3f}."
+        )
+    by_dataset = by_dataset.join(theory_and_factors)
+    figure = io.BytesIO()
+    figure_of(found.plot()).savefig(figure, format="pdf", metadata={"CreationDate": None})
+    tables = [as_csv(table).encode() for table in (found.points, by_dataset)]
+    _write_files(args.into, [*tables, figure.getvalue()])
 
-    print(by_dataset.to_string(index=False, float_format="%.3f"))
-    print(f"χ²/N is {prediction.chi2_per_point():.3f} over all {len(points)} points.")
-    if prediction.with_theory:
-        lowered = prediction.with_theory.chi2_per_point()
-        print(f"With the missing higher orders it is {lowered:.3f}.")
-    print(f"The tables are in {args.into}.")
+    print(by_dataset.to_string(index=False, float_format="%.3f"), *totals, sep="\n")
+    if published.lack:
+        print(f"There are no PDF errors, since {published.lack}.")
+    print(f"The tables and the figure are in {args.into}.")
     return 0

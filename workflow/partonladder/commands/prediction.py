@@ -1,7 +1,6 @@
 """A published set's prediction beside the data, and what to know before trusting it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +9,8 @@ import pandas as pd
 from ..config import Config
 from ..data.covariance import Covariance
 from ..data.dataset import Dataset
-from ..errors import InputError
+from ..posterior.confrontation import Confrontation, Predicted
+from ..theory.fk import Theory
 from ..theory.lhapdf_set import LhapdfSet
 from ..theory.scale_covariance import scale_sources, with_scale_sources
 from ..theory.settings import Z_MASS, Settings
@@ -19,62 +19,33 @@ from ..theory.uncertainty import with_theory_uncertainties
 SAME_VALUE = 2e-3  # relative: sets round their αs and their masses
 
 
-@dataclass(frozen=True)
-class Prediction:
+def confront_set(
+    published: LhapdfSet, datasets: Sequence[Dataset], theory: Theory, settings: Settings
+) -> Confrontation:
     """χ² has the experimental covariance: no t0, and no `theory.covariance`."""
-
-    datasets: Sequence[Dataset]
-    theory: np.ndarray  # [point]
-    with_theory: "Prediction | None" = None  # the same, with missing orders among its sources
-
-    def __post_init__(self) -> None:
-        for dataset, theory in self._each_dataset():
-            if not np.isfinite(theory).all():
-                point = dataset.point_names()[np.isfinite(theory).argmin()]
-                raise InputError(f"the set predicts no finite value for {point} of {dataset.name}")
-
-    def _each_dataset(self) -> list[tuple[Dataset, np.ndarray]]:
-        ends = np.cumsum([len(dataset) for dataset in self.datasets])
-        return list(zip(self.datasets, np.split(self.theory, ends[:-1]), strict=True))
-
-    def chi2_per_point(self) -> float:
-        """Over all the points, with the correlations between datasets."""
-        data = np.concatenate([dataset.value for dataset in self.datasets])
-        return float(np.mean(Covariance(self.datasets).whiten(self.theory - data) ** 2))
-
-    def points(self) -> pd.DataFrame:
-        """`index` is the row before cuts, from 0."""
-        tables = [
-            pd.DataFrame(
-                {
-                    "dataset": dataset.name,
-                    "index": np.flatnonzero(dataset.kept),
-                    "data": dataset.value,
-                    "theory": theory,
-                }
-            )
-            for dataset, theory in self._each_dataset()
-        ]
-        return pd.concat(tables, ignore_index=True)
-
-    def by_dataset(self) -> pd.DataFrame:
-        """Each dataset as if it were the only one."""
-        rows = [
-            (dataset.name, len(dataset), Prediction([dataset], theory).chi2_per_point())
-            for dataset, theory in self._each_dataset()
-        ]
-        table = pd.DataFrame(rows, columns=["dataset", "n_data", "chi2_per_point"])
-        if self.with_theory:
-            table["chi2_per_point_with_theory"] = self.with_theory.by_dataset().chi2_per_point
-        return table
+    central = theory.predict(published.at_q0(theory.x, settings))
+    deviations = np.zeros((0, len(central)))
+    if published.members:
+        members = theory.predict(published.members_at_q0(theory.x, settings))
+        deviations = published.deviations(central, members)
+    ends = np.cumsum([len(dataset) for dataset in datasets])[:-1]
+    parts = np.split(central, ends), np.hsplit(deviations, ends)
+    return Confrontation.of(list(map(Predicted.alone, datasets, *parts)))
 
 
-def with_missing_orders(prediction: Prediction, config: Config, published: LhapdfSet) -> Prediction:
+def chi2_per_point(datasets: Sequence[Dataset], points: pd.DataFrame) -> float:
+    """Over these datasets' points, with the correlations between them."""
+    own = points[points.dataset.isin([dataset.name for dataset in datasets])]
+    return float(np.mean(Covariance(datasets).whiten((own.theory - own.data).to_numpy()) ** 2))
+
+
+def with_missing_orders(
+    datasets: Sequence[Dataset], config: Config, published: LhapdfSet
+) -> list[Dataset]:
     """With this set's scale variations, and the stated uncertainty of Drell-Yan at NLO."""
     pdf = partial(published.at_q0, settings=Settings.of(config.theory))
-    sources = scale_sources(config, prediction.datasets, pdf)
-    datasets = with_scale_sources(with_theory_uncertainties(config, prediction.datasets), sources)
-    return replace(prediction, with_theory=Prediction(datasets, prediction.theory))
+    sources = scale_sources(config, datasets, pdf)
+    return with_scale_sources(with_theory_uncertainties(config, datasets), sources)
 
 
 def review_set(published: LhapdfSet, datasets: Sequence[Dataset], settings: Settings) -> list[str]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from . import values
 from .section import Section
-from .values import AnyCase, Name, Real, Texts, Tidy
+from .values import AnyCase, Name, Positive, Real, Texts, Tidy
 
 # In GeV². Below it, FONLL lacks mass corrections that matter once charm is fitted, so NNPDF cuts
 # these datasets there (arXiv:2109.02653).
@@ -42,6 +42,22 @@ class HepdataColumns(Section):
     q2: Tidy | None = None
     y: Tidy | None = None
     sqrt_s: Tidy | None = None
+    mass: Tidy | None = None
+    pt: Tidy | None = None
+
+
+class GridConfig(Section):
+    """One PineAPPL file of a hadronic measurement. A path alone will do."""
+
+    file: str
+    cfac: Texts = []  # files with a factor for each of its bins
+    scale: Positive = 1.0  # what takes it to the units of the data
+    check_bins: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_path(cls, given: Any) -> Any:
+        return {"file": given} if isinstance(given, str) else given
 
 
 class DatasetConfig(Section):
@@ -64,6 +80,12 @@ class DatasetConfig(Section):
     fk: Texts = []
     fk_denominator: Texts = []
     fk_combine: Annotated[Literal["concatenate", "add"], AnyCase] = "concatenate"
+    grid: Annotated[list[GridConfig], BeforeValidator(values.listed), Field(max_length=100)] = []
+    operation: Annotated[Literal["none", "add", "ratio", "asymmetry", "normalised"], AnyCase] = (
+        "none"
+    )
+    sqrt_s: Positive | None = None  # GeV. These two stand for columns that the data lack
+    mass: Positive | None = None
     cfac: Annotated[Texts, AfterValidator(_c_factors)] | None = None  # None: those that it needs
 
     @model_validator(mode="before")
@@ -81,22 +103,45 @@ class DatasetConfig(Section):
     def _consistent(self) -> Self:
         if sum(map(bool, (self.nnpdf, self.table, self.hepdata))) != 1:
             raise ValueError("give either `nnpdf` or `table`, or else `hepdata`")
-        if self.data_files and not (self.fk or self.observable):
-            raise ValueError("a table needs `fk`, or an `observable` such as f2_proton")
+        if self.data_files and not (self.fk or self.grid or self.observable):
+            raise ValueError("a table needs `fk`, `grid`, or an `observable` such as f2_proton")
         needs = dict.fromkeys(("covariance", "ignore"), "table")
         needs |= dict.fromkeys(("observable", "shared"), "hepdata" if self.hepdata else "table")
         needs |= dict.fromkeys(("errors", "columns", "qualifiers"), "hepdata")
         needs |= {"variant": "nnpdf", "fk_denominator": "fk"}
+        needs |= dict.fromkeys(("operation", "sqrt_s", "mass"), "grid")
         if self.factor_kinds and not self.nnpdf:
             kind = self.factor_kinds[0]
             raise ValueError(f"`cfac`: the kind {kind} only goes with `nnpdf`. Give a file's path")
-        if self.cfac and not (self.nnpdf or self.fk):
-            raise ValueError("`cfac` only goes with `nnpdf` or `fk`")
+        if self.cfac and not (self.nnpdf or self.own_tables):
+            raise ValueError("`cfac` only goes with `nnpdf`, `fk` or `grid`")
         given = self.model_dump(exclude_defaults=True)
         for key, needed in needs.items():
             if given.get(key) and not getattr(self, needed):
                 raise ValueError(f"`{key}` only goes with `{needed}`")
         return self
+
+    @model_validator(mode="after")
+    def _grids_suit(self) -> Self:
+        given = self.model_dump(exclude_defaults=True)
+        for key in ("nnpdf", "fk", "observable", "cuts"):
+            if self.grid and key in given:
+                raise ValueError(f"`grid` is for your own hadronic data, which take no `{key}`")
+        if self.operation == "asymmetry" and len(self.grid) != 2:
+            raise ValueError("an asymmetry (a - b) / (a + b) needs two files in `grid`")
+        if self.operation == "ratio" and len(self.grid) % 2:
+            raise ValueError("a ratio needs as many files in `grid` below the line as above it")
+        return self
+
+    @property
+    def own_tables(self) -> list[str]:
+        """The user's FK tables or grids that predict it."""
+        return [*self.fk, *self.fk_denominator, *(grid.file for grid in self.grid)]
+
+    @property
+    def grid_factor_files(self) -> list[str]:
+        """The C-factors of all its grids."""
+        return [name for grid in self.grid for name in grid.cfac]
 
     @property
     def data_files(self) -> list[str]:

@@ -117,6 +117,6 @@ class Studies(Section):
     @field_validator("forecast")
     @classmethod
     def _tables(cls, forecast: list[DatasetConfig]) -> list[DatasetConfig]:
-        if not all(entry.table for entry in forecast):
-            raise ValueError("each needs a `table` of kinematics and uncertainties")
+        if not all(entry.table and not entry.grid for entry in forecast):
+            raise ValueError("each needs a `table` of deep-inelastic kinematics and uncertainties")
         return forecast

@@ -1,6 +1,7 @@
 """The covariance as a block-diagonal matrix plus correlated sources, and its whitening."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -101,10 +102,15 @@ def _rows_of(datasets: Sequence[Dataset]) -> list[np.ndarray]:
     return np.split(np.arange(ends[-1]), ends[:-1])
 
 
-def _correlated_sources(
-    datasets: Sequence[Dataset], scale: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """S [point, source], each point's shift under each source, and who has it [dataset, source]."""
+class Sources(NamedTuple):
+    """The datasets' correlated uncertainties, each once."""
+
+    shifts: np.ndarray  # S [point, source]
+    has_source: np.ndarray  # [dataset, source]
+    names: list[str]
+
+
+def _correlated_sources(datasets: Sequence[Dataset], scale: np.ndarray) -> Sources:
     identities = [
         [(place if name.startswith(OWN) else None, name) for name in dataset.sources]
         for place, dataset in enumerate(datasets)
@@ -117,7 +123,7 @@ def _correlated_sources(
         shifts = dataset.shifts * np.where(dataset.multiplicative, scale[rows, None], 1)
         np.add.at(sources, np.ix_(rows, columns), shifts)  # one dataset may list a source twice
         has_source[place, columns] = True
-    return sources, has_source
+    return Sources(sources, has_source, [name for _, name in column])
 
 
 def _own_block(dataset: Dataset, rows: np.ndarray, scale: np.ndarray) -> Block:
@@ -141,7 +147,7 @@ def _split(datasets: Sequence[Dataset], scale: np.ndarray) -> tuple[list[Block],
     into its block. If those are not enough, so do the rest of its dataset's sources, and the block
     then spans every dataset that has one of them.
     """
-    sources, has_source = _correlated_sources(datasets, scale)
+    sources, has_source, _ = _correlated_sources(datasets, scale)
     blocks = []
     spanned = np.zeros(sources.shape[1], bool)  # [source]
     for dataset, rows, its in zip(datasets, _rows_of(datasets), has_source, strict=True):
@@ -216,6 +222,7 @@ class Covariance:
             require_finite_t0(t0, points)
             np.divide(t0, value, out=scale, where=value != 0)
 
+        self._unsplit = partial(_correlated_sources, datasets, scale)
         blocks, self.sources = _split(datasets, scale)
         self.independent = _by_point(blocks, [block.diagonal() for block in blocks])
         rounding = np.zeros(len(value))  # of the variances that were read from files
@@ -277,6 +284,10 @@ class Covariance:
         """
         nuisance_parameters = self.whiten(self.sources).T @ self.whiten(residual)
         return np.asarray(self.sources @ nuisance_parameters)
+
+    def named_sources(self) -> Sources:
+        """Those that the datasets state, including any that have moved into B."""
+        return self._unsplit()
 
     @property
     def sigma(self) -> np.ndarray:

@@ -1,8 +1,9 @@
 """One experiment's points and uncertainties, whatever their source."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,8 @@ class Dataset:
     # Only hadron collisions have these two. Their Q² is the squared mass, plus any pT².
     rapidity: np.ndarray = field(default_factory=lambda: np.empty(0))
     sqrt_s: np.ndarray = field(default_factory=lambda: np.empty(0))  # GeV
+    # The user's own have this too: [point, (rapidity, mass, pT), (lower, upper)], or NaN.
+    bins: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def __len__(self) -> int:
         return len(self.value)
@@ -101,6 +104,7 @@ class Dataset:
             kept=kept,
             rapidity=self.rapidity[passes] if self.is_hadronic else self.rapidity,
             sqrt_s=self.sqrt_s[passes] if self.is_hadronic else self.sqrt_s,
+            bins=self.bins[passes] if self.bins.size else self.bins,
         )
 
 
@@ -108,20 +112,28 @@ class Dataset:
 STORED_FIELDS = [field.name for field in fields(Dataset) if field.name != "name"]
 
 
-def write_datasets(path: Path, datasets: Sequence[Dataset]) -> None:
-    """Write them to one HDF5 file, without their names."""
-    arrays = {
+def as_arrays(datasets: Sequence[Dataset]) -> dict[str, Any]:
+    """Without their names."""
+    return {
         f"{i}.{field}": getattr(dataset, field)
         for i, dataset in enumerate(datasets)
         for field in STORED_FIELDS
     }
-    write_arrays(path, arrays)
 
 
-def read_datasets(path: Path, names: Sequence[str]) -> list[Dataset]:
-    """What `write_datasets` wrote, under these names."""
-    arrays = read_arrays(path)
+def from_arrays(arrays: Mapping[str, Any], names: Sequence[str]) -> list[Dataset]:
+    """The reverse, under these names."""
     return [
         Dataset(name, **{field: arrays[f"{i}.{field}"] for field in STORED_FIELDS})
         for i, name in enumerate(names)
     ]
+
+
+def write_datasets(path: Path, datasets: Sequence[Dataset]) -> None:
+    """As one HDF5 file."""
+    write_arrays(path, as_arrays(datasets))
+
+
+def read_datasets(path: Path, names: Sequence[str]) -> list[Dataset]:
+    """What `write_datasets` wrote, under these names."""
+    return from_arrays(read_arrays(path), names)

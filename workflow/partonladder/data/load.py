@@ -11,7 +11,7 @@ from .hepdata.load import load_hepdata
 from .nnpdf import cut_hadronic, load_nnpdf
 from .repeats import refuse_repeated_data, refuse_repeated_files
 from .sharing import refuse_unshared
-from .table import load_table
+from .table import load_collisions, load_table
 
 
 def _before_cuts(entry: DatasetConfig) -> Dataset:
@@ -19,6 +19,8 @@ def _before_cuts(entry: DatasetConfig) -> Dataset:
         return load_nnpdf(entry.nnpdf, entry.variant, entry.label)
     if entry.hepdata:
         return load_hepdata(entry)
+    if entry.grid:
+        return load_collisions(entry)
     return load_table(
         name=entry.label,
         table=Path(str(entry.table)),
@@ -30,8 +32,11 @@ def _before_cuts(entry: DatasetConfig) -> Dataset:
 
 
 def _after_cuts(entry: DatasetConfig, cuts: Cuts) -> Dataset:
-    uncut = _before_cuts(entry)
-    dataset = cut_hadronic(uncut) if uncut.is_hadronic else uncut.cut(cuts.q2_min, cuts.w2_min)
+    dataset = _before_cuts(entry)
+    if not dataset.is_hadronic:
+        dataset = dataset.cut(cuts.q2_min, cuts.w2_min)
+    elif entry.nnpdf:
+        dataset = cut_hadronic(dataset)
     check_dataset(entry, dataset)
     return dataset
 
@@ -46,14 +51,19 @@ def _all_after_cuts(entries: Sequence[DatasetConfig], cuts: Cuts) -> list[Datase
                 f"the datasets up to {entry.label} hold {count:,} points; the limit is"
                 f" {MOST_POINTS:,}"
             )
-    refuse_unshared(entries, datasets)
     return datasets
+
+
+def load_each(config: Config) -> list[Dataset]:
+    """After cuts, to be predicted one by one. They may share sources with other data."""
+    refuse_repeated_files(config)
+    return _all_after_cuts(config.datasets, config.cuts)
 
 
 def load_datasets(config: Config) -> list[Dataset]:
     """Every dataset after cuts, in the config's order."""
-    refuse_repeated_files(config)
-    datasets = _all_after_cuts(config.datasets, config.cuts)
+    datasets = load_each(config)
+    refuse_unshared(config.datasets, datasets)
     check_together(datasets)
     return datasets
 
@@ -66,5 +76,6 @@ def check_data_files(config: Config) -> list[Dataset]:
     refuse_repeated_files(config)
     own = [entry for entry in config.datasets if entry.data_files or entry.fk]
     datasets = _all_after_cuts(own, config.cuts)
+    refuse_unshared(own, datasets)
     refuse_repeated_data(datasets)
     return datasets

@@ -27,6 +27,9 @@ def _refuse_twice(names: Sequence[str], contents: Sequence[str], where: str) -> 
 def _refuse_repeats_within(entry: DatasetConfig, theory_covariance: str | None) -> None:
     where = f"dataset {entry.label}"
     lists = {"fk": entry.fk, "fk_denominator": entry.fk_denominator, "cfac": entry.factor_files}
+    lists["grid"] = [grid.file for grid in entry.grid]
+    for grid in entry.grid:
+        _refuse_twice(grid.cfac, _contents(grid.cfac, where), f"{where}, `cfac` of {grid.file}")
     contents = {key: _contents(names, where) for key, names in lists.items()}
     for key, names in lists.items():
         _refuse_twice(names, contents[key], f"{where}, `{key}`")
@@ -65,7 +68,7 @@ def _shareable_contents(entry: DatasetConfig) -> dict[str, list[str]]:
     where = f"dataset {entry.label}"
     return {
         "covariance": _contents([entry.covariance] if entry.covariance else [], where),
-        "FK tables": _contents(entry.fk + entry.fk_denominator, where),
+        "FK tables": _contents(entry.own_tables, where),
     }
 
 

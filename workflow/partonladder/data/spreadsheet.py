@@ -73,7 +73,8 @@ def _find_header(
     nearest: set[str] = set()  # the most required names that any line has, for the message
     for number, text in lines:
         cells = split_cells(path, (number, text), separator)
-        if fitted := [h for h in headers if h.numbers_in(cells, required) >= len(required) - 1]:
+        enough = max(len(required) - 1, 1)
+        if fitted := [h for h in headers if h.numbers_in(cells, required) >= enough]:
             return _likeliest(path, fitted)
         between = " " if separator == "\t" and "\t" not in text else separator
         cells = split_cells(path, (number, text.lstrip("# ")), between)

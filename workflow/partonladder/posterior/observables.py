@@ -69,12 +69,21 @@ def theory_at(reaction: Reaction, points: Dataset, settings: Settings) -> Theory
 
 
 def config_for(
-    entries: Sequence[Mapping[str, Any]], theory: TheoryConfig, cuts: Mapping[str, float]
+    entries: Sequence[Mapping[str, Any]],
+    theory: TheoryConfig,
+    cuts: Mapping[str, float],
+    tables: str | Path | None = None,
 ) -> Config:
-    """Other datasets, under a fit's theory and cuts."""
+    """Other datasets, under a fit's theory and cuts, and with its folder of tables or this one."""
     # A config must have a model, but nothing that makes predictions reads it.
     config = parse_config({"datasets": entries, "cuts": cuts, "models": [{"form": "herapdf"}]})
-    return config.model_copy(update={"theory": theory})
+    # Nor does it read the fit's own covariances.
+    changes = {
+        "tables": str(tables or "") or theory.tables,
+        "covariance": None,
+        "scale_variations": False,
+    }
+    return config.model_copy(update={"theory": theory.model_copy(update=changes)})
 
 
 def theory_in(path: Path, settings: Settings) -> Theory:

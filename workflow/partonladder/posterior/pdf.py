@@ -1,7 +1,7 @@
 """The PDFs of one model, or of the average, as equally weighted posterior draws."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from ..config import DatasetConfig, TheoryConfig
 from ..data.dataset import Dataset
-from ..data.load import load_datasets
+from ..data.load import load_each
 from ..errors import InputError, unknown
 from ..inference.weights import apportion
 from ..likelihood.parameters import deuteron_prior, higher_twist_prior
-from ..names import match
+from ..names import choose, match
 from ..theory.build import build_theory, check_providers
 from ..theory.deuteron import deuteron_terms
 from ..theory.fk import Theory
@@ -23,12 +23,16 @@ from ..theory.reactions import REACTIONS
 from ..theory.review import review
 from ..theory.settings import Settings
 from . import flavours, integrals, observables, pdf_warnings
+from .confrontation import Confrontation, Predicted
 from .evolved import X_MIN, evolved
+from .fitted import FittedData
 from .record import Function, Posterior, Quantity
+from .unseen import deviations_of, given_the_rest
 
 FEWEST_DRAWS = 100
 LHC = 13_600.0  # GeV
 X_OF_THE_LHC = 0.01  # of the gluons that make a Higgs boson at rest there
+Entry = str | Mapping[str, Any]  # a dataset
 ByModel = list[np.ndarray]  # [draw, point] for each posterior, with all its draws
 
 
@@ -50,7 +54,7 @@ def _once_per_theory(quantity: Quantity) -> Quantity:
     made: dict[str, Function] = {}
 
     def remembered(theory: TheoryConfig) -> Function:
-        if (key := theory.model_dump_json()) not in made:
+        if (key := theory.model_dump_json(exclude={"tolerance"})) not in made:
             made[key] = quantity(theory)
         return made[key]
 
@@ -69,6 +73,7 @@ class Pdf:
     counts: Sequence[int]  # how many draws each gives
     order: np.ndarray  # of those draws, one model after another
     datasets: Sequence[str] = ()  # the names of the fitted ones
+    fitted_data: Callable[[], FittedData] | None = None  # reads them, for `confront`
 
     @classmethod
     def of(cls, name: str, posterior: Posterior, datasets: Sequence[str] = ()) -> Self:
@@ -262,46 +267,99 @@ class Pdf:
         spline = self.posteriors[0].spline
         return _once_per_theory(lambda theory: observables.on_nodes(build(theory), spline))
 
-    def _measured(self, dataset: Dataset, build: Callable[[TheoryConfig], Theory]) -> np.ndarray:
+    def _measured(
+        self, datasets: Sequence[Dataset], build: Callable[[TheoryConfig], Theory]
+    ) -> np.ndarray:
         """With any higher twist and deuteron ratio of the fit."""
         by_model = self._by_model(self._through(build))
         for posterior, values in zip(self.posteriors, by_model, strict=True):
             twist = posterior.theory_config.higher_twist.nodes
             deuteron = posterior.theory_config.deuteron.nodes
-            ones = np.ones(len(dataset))
+            ones = np.ones(values.shape[1])
             terms = (
-                higher_twist_terms([dataset], twist, ones),
-                deuteron_terms([dataset], deuteron, ones),
+                higher_twist_terms(datasets, twist, ones),
+                deuteron_terms(datasets, deuteron, ones),
             )
             names = higher_twist_prior(len(twist), 1.0) | deuteron_prior(len(deuteron), 1.0)
             values *= 1 + posterior.of_theory(names) @ np.hstack(terms).T
-        pdf_warnings.on_x(dataset.name, dataset.probed_x, self.posteriors[0])
-        return self._finish(dataset.name, by_model)
+        for dataset in datasets:
+            pdf_warnings.on_x(dataset.name, dataset.probed_x, self.posteriors[0])
+        return self._finish(", ".join(dataset.name for dataset in datasets), by_model)
 
     def _at_points(self, name: str, x: np.ndarray, q2: np.ndarray, y: np.ndarray) -> np.ndarray:
         reaction = REACTIONS[name]
         points = observables.new_points(reaction, x, q2, y)
         values = self._measured(
-            points, lambda theory: observables.theory_at(reaction, points, Settings.of(theory))
+            [points], lambda theory: observables.theory_at(reaction, points, Settings.of(theory))
         )
         pdf_warnings.on_cuts(points, self.posteriors[0])
         return values
 
     def _of_dataset(self, entry: Mapping[str, Any]) -> np.ndarray:
+        return self.predict_datasets(*self._read([entry]))
+
+    def _read(
+        self, entries: Sequence[Mapping[str, Any]], tables: str | Path | None = None
+    ) -> tuple[list[DatasetConfig], list[Dataset]]:
+        """With the fit's cuts."""
         first = self.posteriors[0]
-        alone = {**entry, "shared": []}  # correlations change no prediction
-        config = observables.config_for([alone], first.theory_config, first.cuts)
+        config = observables.config_for(entries, first.theory_config, first.cuts, tables)
         check_providers(config)
-        datasets = load_datasets(config)
+        datasets = load_each(config)
         for warning in review(config, datasets):
             pdf_warnings.warn(warning)
-        return self.predict_dataset(config.datasets[0], datasets[0])
+        return config.datasets, datasets
 
-    def predict_dataset(self, entry: DatasetConfig, dataset: Dataset) -> np.ndarray:
+    def predict_datasets(
+        self,
+        entries: Sequence[DatasetConfig],
+        datasets: Sequence[Dataset],
+        tables: str | Path | None = None,
+    ) -> np.ndarray:
         """For points that are already read and cut."""
+        given = [entry.model_dump() for entry in entries]
 
         def build(theory: TheoryConfig) -> Theory:
-            config = observables.config_for([entry.model_dump()], theory, self.posteriors[0].cuts)
-            return build_theory(config, [dataset])
+            config = observables.config_for(given, theory, self.posteriors[0].cuts, tables)
+            return build_theory(config, datasets)
 
-        return self._measured(dataset, build)
+        return self._measured(datasets, build)
+
+    def confront(
+        self, datasets: Sequence[Entry] | Entry, tables: str | Path | None = None
+    ) -> Confrontation:
+        """Hold the band against data: entries as in the config, or the names of fitted datasets.
+
+        `tables` is a folder like theory.tables, which the fit need not have had.
+        """
+        asked = [datasets] if isinstance(datasets, str | Mapping) else list(datasets)
+        if not (asked and self.fitted_data):
+            raise InputError("confront needs at least one dataset, and PDFs from `Results.pdf`")
+        fitted = self.fitted_data()
+        entries = [each for each in asked if not isinstance(each, str)]
+        unseen: list[tuple[Dataset, np.ndarray]] = []
+        if entries:
+            configs, read = self._read(entries, tables)
+            ends = np.cumsum([len(dataset) for dataset in read])[:-1]
+            draws = np.hsplit(self.predict_datasets(configs, read, tables), ends)
+            unseen = list(zip(read, draws, strict=True))
+        predicted = []
+        for each in asked:
+            if isinstance(each, str):
+                name = choose("fitted dataset", each, self.datasets)
+                dataset, own = fitted.datasets[self.datasets.index(name)], self.predict(name)
+            else:
+                dataset, own = unseen.pop(0)
+            predicted.append(self._against(dataset, own, fitted))
+        return Confrontation.of(predicted)
+
+    def _against(self, dataset: Dataset, draws: np.ndarray, fitted: FittedData) -> Predicted:
+        alone = Predicted.alone(dataset, draws.mean(axis=0), deviations_of(draws))
+        # Points that were fitted are no second measurement of their own systematics.
+        if fitted.overlaps(dataset) or not fitted.shares_with(dataset):
+            return alone
+        of_fit = self._pooled([posterior.predictions for posterior in self.posteriors])
+        residuals = np.hstack([of_fit - fitted.data, draws - dataset.value])
+        is_new = np.arange(residuals.shape[1]) >= len(fitted.data)
+        chi2 = given_the_rest(fitted.covariance_with(dataset), is_new, residuals)
+        return replace(alone, chi2=chi2)

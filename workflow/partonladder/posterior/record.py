@@ -20,6 +20,7 @@ Function = Callable[[np.ndarray], np.ndarray]
 # Anything that can be computed from the PDFs, once the theory is known.
 Quantity = Callable[[TheoryConfig], Function]
 
+IN_SEVEN_DIGITS = ("predictions", "band_xf")
 QUARKS = [FLAVOURS.index(quark) for quark in "dusc"]
 ANTIQUARKS = [FLAVOURS.index(f"{quark}bar") for quark in "dusc"]
 
@@ -62,7 +63,7 @@ class Posterior:
         xf = record.pop("xf").copy()
         xf[:, QUARKS] -= xf[:, ANTIQUARKS]
         record["sea_and_valence"] = xf.astype(np.float32)
-        record["predictions"] = self.predictions.astype(np.float32)
+        record |= {name: record[name].astype(np.float32) for name in IN_SEVEN_DIGITS}
         write_arrays(path, record, compressed=True)
 
     @classmethod
@@ -71,7 +72,8 @@ class Posterior:
         record = read_arrays(path)
         xf = record.pop("sea_and_valence").astype(float)
         xf[:, QUARKS] += xf[:, ANTIQUARKS]
-        return cls(**record | {"xf": xf, "predictions": record["predictions"].astype(float)})
+        record |= {name: record[name].astype(float) for name in IN_SEVEN_DIGITS}
+        return cls(**record, xf=xf)
 
     def has_charm(self, scale: int) -> bool:
         """At the scale band_q[scale]."""

@@ -68,6 +68,7 @@ class Inputs:
 
     def dataset(self, dataset: DatasetConfig) -> dict[str, Any]:
         where = f"dataset {dataset.label}"
+        points_before = self.most_points
         if dataset.nnpdf:
             self.most_points += count_points(dataset.nnpdf)
             if is_hadronic(dataset.nnpdf):
@@ -84,6 +85,11 @@ class Inputs:
             recipe[key] = self.file(recipe[key], where)
         for key in ("hepdata", "fk", "fk_denominator"):
             recipe[key] = [self.file(name, where) for name in recipe[key]]
+        for grid in recipe["grid"]:
+            grid["file"] = self.file(grid["file"], where)
+            grid["cfac"] = [self.file(name, where) for name in grid["cfac"]]
+        if dataset.grid:
+            self.hadronic_points += self.most_points - points_before
         if dataset.cfac:
             own = [self.file(name, where) for name in dataset.factor_files]
             recipe["cfac"] = [*dataset.factor_kinds, *own]

@@ -53,7 +53,7 @@ STANDARD_FITS = MODEL + "/methods-{methods}"
 
 # All models together.
 LADDER = STORE + "/ladder/{ladder}.json"
-TABLES = STORE + "/tables/{tables}"  # a results folder, without the fits and the exports
+TABLES = STORE + "/tables/{tables}"  # a results folder, without the report and the exports
 REPORT = STORE + "/report/{report}"
 TRUTHS = STORE + "/truths/{truths}.h5"
 PROMOTIONS = STORE + "/promotions/{promotions}.json"

@@ -193,7 +193,7 @@ def data(
     _draw_values(values, shown, by_beam, heights[0])
     _draw_ratios(ratios, shown, by_beam)
 
-    title = short(dataset, 34)
+    title = short(results.titles[dataset], 34)
     variable, _, unit = HEADINGS[found.across].replace(")", "").partition(" (")
     if len(shown) > 1:
         heading = HEADINGS[found.across]
@@ -229,7 +229,7 @@ def totals(
     numbers = (by_dataset.cumcount() + 1).map("point {}, ".format)
     numbers = numbers.where(by_dataset.x.transform("size") > 1, "")
     labels = [
-        f"{short(point.dataset, 30)}\n{number}Q = {np.sqrt(point.q2):.4g} GeV"
+        f"{short(results.titles[point.dataset], 30)}\n{number}Q = {np.sqrt(point.q2):.4g} GeV"
         for point, number in zip(points.itertuples(), numbers, strict=True)
     ]
     ax.set_yticks(rows, labels)
@@ -247,7 +247,7 @@ def totals(
 def _groups(results: Results) -> dict[str, str]:
     """The name in the legend for each dataset."""
     entries = results.config.datasets
-    groups = {entry.label: entry.label for entry in entries}
+    groups = results.titles
     if len(groups) > MOST_NAMED:
         groups = {entries[i].label: name for name, its in experiments(entries).items() for i in its}
     named = list(dict.fromkeys(groups.values()))

@@ -26,7 +26,7 @@ class Data:
     kinematics: Png
     chi2: pd.DataFrame  # χ²/N, with a row per dataset and a column for each leading model
     all_chi2: pd.DataFrame | None  # the same for every model, if there are more
-    figures: dict[str, list[Png]]  # by dataset
+    figures: list[tuple[str, list[Png]]]  # under each dataset's title
     totals: list[Png]  # of the datasets that are too small for a figure each
 
 
@@ -38,7 +38,7 @@ def _chi2_table(
     sizes = rows.drop_duplicates("dataset").set_index("dataset").n_data
     chi2 = rows.pivot(index="dataset", columns="model", values="chi2_per_point")
     # The columns go by number, since a model may be called "points".
-    table = pd.concat([sizes, chi2[models]], axis=1).reset_index()
+    table = pd.concat([sizes, chi2[models]], axis=1).rename(results.titles).reset_index()
     headings = {str(i): Term(words) for i, words in enumerate(["dataset", "points", *models])}
     return exhibits.table(table.set_axis(list(headings), axis=1), latex, headings)
 
@@ -69,11 +69,11 @@ def data_section(results: Results, exhibits: Exhibits) -> Data:
         kinematics=exhibits.figure("kinematics", data_figures.kinematics(results)),
         chi2=_chi2_table(results, exhibits, leading, latex=None),
         all_chi2=all_chi2 if len(everything) > len(leading) else None,
-        figures={
-            dataset: _figures(results, exhibits, dataset, bins)
+        figures=[
+            (results.titles[dataset], _figures(results, exhibits, dataset, bins))
             for dataset, bins in data_figures.count_bins(results).items()
             if dataset not in small
-        },
+        ],
         totals=[
             exhibits.figure(f"totals_{number}", data_figures.totals(results, batch))
             for number, batch in enumerate(batches, start=1)

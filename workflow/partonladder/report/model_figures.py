@@ -1,12 +1,8 @@
-"""Figures of the ladder, and of each model's certificate and parameters."""
-
-import math
-from collections.abc import Iterator
+"""Figures of the ladder, and of each model's certificate."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
@@ -14,10 +10,8 @@ from ..errors import InputError
 from ..results.reader import Results
 from . import style
 from .gaps import gap_axis
-from .selection import known_model, ranked_models
-from .style import FLAVOUR_LABELS, add_axes, colour_of, legend, shade_one_sigma, short, styled
-
-ROW_HEIGHT = 0.125  # inches
+from .selection import ranked_models
+from .style import FLAVOUR_LABELS, add_axes, colour_of, legend, shade_one_sigma, styled
 
 
 @styled
@@ -107,58 +101,3 @@ def certificate(results: Results, model: str) -> list[Axes]:
     ranks.set_yticks([0, 0.5, 1])
     legend(figure, [(tarp_line, "in the parameters"), (log_l_line, "in the likelihood")])
     return figure.axes
-
-
-def _parameter_columns(rows: pd.DataFrame, label: str) -> Iterator[tuple[Axes, pd.DataFrame]]:
-    """Axes with a line for each parameter, from 0 downwards, and the rows that each is to show."""
-    columns = 1 if len(rows) <= 16 else 2
-    lines = math.ceil(len(rows) / columns)
-    figure, axes = style.panels(columns, columns, ROW_HEIGHT * lines + 0.1, style.COLUMN)
-    figure.supxlabel(label)
-    for column, ax in enumerate(axes):
-        own = rows[column * lines : (column + 1) * lines]
-        ax.set_yticks(-np.arange(len(own)), [short(str(name), 16) for name in own.parameter])
-        ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
-        ax.tick_params(axis="y", length=0)
-        ax.set_ylim(0.3 - lines, 0.7)
-        yield ax, own
-
-
-def _outline(histogram: str, line: int) -> np.ndarray:
-    """Of one parameter's histogram, on this line from the top."""
-    mass = np.array(histogram.split(), float)
-    # Full height takes at least three times the prior's density, so a flat posterior looks flat.
-    heights = 0.85 * mass / max(mass.max(), 3 / len(mass))
-    edges = np.linspace(0, 1, len(mass) + 1)
-    return np.column_stack([edges.repeat(2), np.r_[0, heights.repeat(2), 0] - line - 0.35])
-
-
-@styled
-def parameters(results: Results, model: str) -> list[Axes]:
-    """Each parameter's posterior against its prior's quantile, where the prior is flat."""
-    rows = results.rows("parameters", model=known_model(results, model))
-    if rows.empty:
-        raise InputError("only a model has parameters, and not the average")
-    colour = colour_of(results, model)
-    for ax, own in _parameter_columns(rows, "quantile of the prior"):
-        outlines = [_outline(histogram, line) for line, histogram in enumerate(own.histogram)]
-        ax.add_collection(PolyCollection(outlines, color=colour, lw=0), autolim=False)
-        for wall, place, marker in (("low", -0.06, ">"), ("high", 1.06, "<")):
-            lines = -np.flatnonzero(own.wall == wall)
-            ax.plot(np.full(len(lines), place), lines, marker, color="black", ms=3)
-        ax.set_xlim(-0.12, 1.12)
-    return ax.figure.axes
-
-
-@styled
-def inclusion(results: Results, model: str) -> list[Axes]:
-    """The probability that the data need each candidate of the model reduction."""
-    rows = results.rows("inclusion", model=known_model(results, model))
-    if rows.empty:
-        raise InputError(f"{model} has no parameters that model reduction could switch off")
-    colour = colour_of(results, model)
-    for ax, own in _parameter_columns(rows, "probability that the data need it"):
-        ax.hlines(-np.arange(len(own)), 0, own.inclusion, color=colour, lw=5)
-        ax.axvline(0.5, color="0.4", lw=0.6)  # the probability before the data
-        ax.set_xlim(0, 1)
-    return ax.figure.axes

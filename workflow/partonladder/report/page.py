@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..files import write_text
 from ..results.formats import short_ladder
-from ..results.messages.message import FITTED, TO_CITE, VERDICT, by_topic
+from ..results.messages.message import FITTED, SUMMARY, TO_CITE, VERDICT, by_topic
 from ..results.reader import Results
 from . import sections, terms
 from .exhibits import Exhibits
@@ -53,6 +53,7 @@ def write_report(folder: Path, results: Results) -> None:
         theory = questions(results, exhibits)
     ladder = short_ladder(results.table("ladder"))
     page = TEMPLATES.get_template("report.html").render(
+        summary=by_topic(results.messages, SUMMARY),
         fitted=by_topic(results.messages, FITTED),
         verdict=by_topic(results.messages, VERDICT),
         terms_in=terms.used_in,

@@ -10,14 +10,23 @@ from ..files import slug
 from ..posterior.pdf import X_OF_THE_LHC
 from ..posterior.pdf_warnings import silenced
 from ..ranking.average import AVERAGE
-from ..results.messages.message import FAILURES, Message, by_topic
+from ..results.messages.message import FAILURES, Message, by_topic, listed
 from ..results.reader import Results
-from . import band_figures, derived_figures, model_figures, pdf_figures, terms
+from . import (
+    band_figures,
+    derived_figures,
+    model_figures,
+    parameter_figures,
+    pdf_figures,
+    pull_figures,
+    terms,
+)
 from .data_section import Data, data_section
 from .exhibits import Exhibits, Png
 from .selection import leading_models
 from .style import Scale as AxisScale
 
+MOST_PULLS = 10  # rows of a table
 X_SCALES: dict[AxisScale, str] = {"log": "", "linear": "_linear"}  # with their files' endings
 # Each with its file's stem, and the axis on which it is usually shown.
 FLAVOUR_RATIOS: dict[str, tuple[str, AxisScale]] = {
@@ -180,19 +189,25 @@ class AgainstPrior:
 
     model: str
     parameters: Png
+    corner: Png | None  # none if the data decide no parameter
     bands: Png
     inclusion: Png | None  # none if model reduction had no candidates
 
 
 def _posterior(results: Results, exhibits: Exhibits, model: str) -> AgainstPrior:
     name = slug(model)
-    parameters = exhibits.figure(f"posterior_{name}", model_figures.parameters(results, model))
+    parameters = exhibits.figure(f"posterior_{name}", parameter_figures.parameters(results, model))
+    corner = None
+    with suppress(InputError):
+        corner = exhibits.figure(f"corner_{name}", parameter_figures.corner(results, model))
     before_and_after = pdf_figures.prior_and_posterior(results, model)
     bands = exhibits.figure(f"prior_bands_{name}", before_and_after)
     inclusion = None
     if not results.rows("inclusion", model=model).empty:
-        inclusion = exhibits.figure(f"inclusion_{name}", model_figures.inclusion(results, model))
-    return AgainstPrior(model, parameters, bands, inclusion)
+        inclusion = exhibits.figure(
+            f"inclusion_{name}", parameter_figures.inclusion(results, model)
+        )
+    return AgainstPrior(model, parameters, corner, bands, inclusion)
 
 
 @dataclass(frozen=True)
@@ -216,6 +231,39 @@ def _priors(results: Results, exhibits: Exhibits) -> Priors:
 
 
 @dataclass(frozen=True)
+class Pulls:
+    """What pulls what. Each part is None if there is none."""
+
+    histograms: Png
+    sensitivities: Png | None
+    nuisances: pd.DataFrame | None
+    outliers: pd.DataFrame | None
+
+
+def _pulls(results: Results, exhibits: Exhibits) -> Pulls:
+    def largest(name: str, columns: terms.Columns, dataset: str) -> pd.DataFrame | None:
+        if not results.has(name):
+            return None
+        rows = results.table(name)[:MOST_PULLS]
+        titled = rows[dataset].map(lambda names: _titled(results, names))
+        return exhibits.table(rows.assign(**{dataset: titled}), name, columns)
+
+    sensitivities = None
+    with suppress(InputError):  # the data may lie between two of the bands' x
+        sensitivities = exhibits.figure("sensitivities", pull_figures.sensitivities(results))
+    return Pulls(
+        histograms=exhibits.figure("pulls", pull_figures.pulls(results)),
+        sensitivities=sensitivities,
+        nuisances=largest("nuisances", terms.NUISANCES, "datasets"),
+        outliers=largest("outliers", terms.OUTLIERS, "dataset"),
+    )
+
+
+def _titled(results: Results, names: str) -> str:
+    return listed([results.titles.get(name, name) for name in names.split("; ")], most=2)
+
+
+@dataclass(frozen=True)
 class Fits:
     """All that is shown of the fits to the real data."""
 
@@ -224,6 +272,7 @@ class Fits:
     quantities: Quantities | None  # none without an average
     band: Band | None  # likewise
     data: Data
+    pulls: Pulls
     priors: Priors
 
 
@@ -236,5 +285,6 @@ def fits(results: Results, exhibits: Exhibits) -> Fits:
         quantities=_quantities(results, exhibits),
         band=_band(results, exhibits),
         data=data_section(results, exhibits),
+        pulls=_pulls(results, exhibits),
         priors=_priors(results, exhibits),
     )

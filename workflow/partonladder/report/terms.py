@@ -111,6 +111,19 @@ HELD_OUT: Columns = {
     "pull_flavour": Term("flavour"),
     "pull_x": Term("x"),
 }
+NUISANCES: Columns = {
+    "source": Term("systematic"),
+    "datasets": Term("of"),
+    "pull": Term("pull", "How far the fit moves it, in its stated standard deviations."),
+    "sd": Term("its error", "It was 1 before the data."),
+}
+OUTLIERS: Columns = {
+    "dataset": Term("dataset"),
+    "index": Term("row", "Before cuts, from 0."),
+    "x": Term("x"),
+    "q2": Term("Q²"),
+    "pull": Term("pull", "In its independent error, after the correlated ones have moved."),
+}
 AUDIT: Columns = MODEL | {
     "log_z": Term("ln Z"),
     "log_z_laplace": Term(
@@ -168,6 +181,7 @@ ON_CERTIFICATES = (
         "A closure gate",
         "is a check on fits to pseudo-data, made from a known proton of the model's own form.",
     ),
+    Term("A mode", "is a peak of the posterior."),
 )
 ON_ADEQUACY = (Term("χ²/N", "is near 1 if a model describes the N points within their errors."),)
 ON_PREFERENCE = (
@@ -176,7 +190,6 @@ ON_PREFERENCE = (
         "Z is the likelihood averaged over the prior. A number after a model is its gap in ln Z.",
     ),
     Term("A bound", "is an end of a parameter's allowed range."),
-    Term("A mode", "is a peak of the posterior."),
     Term(
         "A lead",
         "is prior-dependent if priors up to 10 times wider could reverse it, prior-proof if that"

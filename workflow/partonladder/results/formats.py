@@ -26,7 +26,7 @@ LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
 # Whatever users can name. pandas would read the name 0.110 as a number, and None as missing.
 NAME_COLUMNS = ["model", "winner", "loser", "truth", "worst_truth", "other", "set", "dataset"]
 NAME_COLUMNS += ["theory", "against", "parameter", "led_by", "fixed", "walls", "factors"]
-NAME_COLUMNS += ["experiment", "part"]
+NAME_COLUMNS += ["experiment", "part", "source", "datasets"]
 
 
 def _is_formula(text: str) -> bool:

@@ -1,5 +1,8 @@
 """What a dataset measures, as an axis and a table say it."""
 
+import re
+
+from ..data.experiments import KNOWN_AS
 from ..theory.reactions import find_reaction
 
 DEEP_INELASTIC = {
@@ -32,6 +35,43 @@ BY_ENDING = {
     "ASY": "asymmetry",
     "NORM": "normalised cross section",
 }
+# The parts of nnpdf-data's names. Any other is printed in lower case, so no two titles are alike.
+IN_A_TITLE = {
+    **dict.fromkeys(("NOTFIXED", "EAVG", "SIGMARED", "X", "SEC", "DIF", "PXSEC"), ""),
+    **{"NC": "NC", "CC": "CC", "CF": "CF", "F2": "F₂", "F2C": "F₂ charm", "EP": "e⁺", "EM": "e⁻"},
+    **{
+        "NU": "ν",
+        "NB": "anti-ν",
+        "PB": "Pb",
+        "FE": "Fe",
+        "Z0": "Z",
+        "Z0J": "Z + jet",
+        "DY": "W, Z",
+    },
+    **{"WPWM": "W±", "WP": "W⁺", "WM": "W⁻", "WJ": "W + jet", "PH": "photon", "PT": "pT"},
+    **{"TTBAR": "top pairs", "SINGLETOP": "single top", "1JET": "jets", "2JET": "dijets"},
+    **{"TOT": "total", "ASY": "asymmetry", "NORM": "normalised", "ZRAP": "y", "DW": ""},
+    **{"HIMASS": "high mass", "LOWMASS": "low mass", "PDXSECRATIO": "pd/pp", "RATIO": "ratio"},
+}
+UNITS = {"TEV": "TeV", "GEV": "GeV", "FB": "fb⁻¹", "PB": "pb⁻¹"}
+
+
+def _in_a_title(part: str) -> str:
+    if number := re.fullmatch(rf"(\d+(?:P\d+)?)({'|'.join(UNITS)})", part):
+        size = number[1].replace("P", ".")
+        # The integrated luminosities of 7 TeV lost their decimal point.
+        size = f"{size[0]}.{size[1]}" if number[2] == "FB" and size in ("46", "49") else size
+        return f"{size} {UNITS[number[2]]}"
+    return IN_A_TITLE.get(part, part.lower())
+
+
+def title(name: str) -> str:
+    """Such as "CMS W± 7 TeV muon asymmetry", for a name in nnpdf-data."""
+    experiment, *parts = re.split("[_-]", name)
+    if "NOTFIXED" in parts and "NC" in parts:  # EM is then photon exchange, and no electron
+        parts = [part for part in parts if part not in ("NC", "EM")]
+    words = [KNOWN_AS.get(experiment.lower(), experiment), *map(_in_a_title, parts)]
+    return " ".join(filter(None, words))
 
 
 def _is_from_nnpdf(observable: str) -> bool:

@@ -1,7 +1,8 @@
 """The one reader of a finished run: for a notebook, and for the report and the exports too."""
 
 from collections.abc import Callable
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,17 @@ from ..files import DamagedError, file_digest, read_json, slug
 from ..inference.fit import Fit
 from ..migrations import upgraded_table
 from ..posterior import pdf_warnings
+from ..posterior.fitted import FittedData
 from ..posterior.pdf import Pdf
 from ..posterior.record import Posterior
 from ..ranking.average import AVERAGE, with_average
 from .formats import read_csv
 from .messages.message import MESSAGES, Message, read_messages
+from .observables import title
 from .tables import TABLES
 
 MANIFEST = "manifest.json"
+FITTED_DATA = "data/fitted.h5"
 
 
 def fit_file(model: str) -> str:
@@ -111,6 +115,12 @@ class Results:
         """The models that should be in the average, but are not ranked."""
         return list(self.table("ladder").query("status != 'ranked' and prior_weight > 0").model)
 
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """Each dataset's name as a figure prints it."""
+        entries = zip(self._dataset_names, self.manifest["config"]["datasets"], strict=True)
+        return {name: title(name) if name == entry["nnpdf"] else name for name, entry in entries}
+
     @property
     def x_range(self) -> tuple[float, float]:
         """The reach of the data."""
@@ -140,12 +150,25 @@ class Results:
 
     def pdf(self, model: str = AVERAGE) -> Pdf:
         """Posterior draws of x·f, and of whatever follows from it. No form's code is run."""
+        fitted_data = partial(self._fitted_data, model)
         if model != AVERAGE:
-            return Pdf.of(model, self.posterior(model), self._dataset_names)
+            pdf = Pdf.of(model, self.posterior(model), self._dataset_names)
+            return replace(pdf, fitted_data=fitted_data)
         weights = {name: weight for name, weight in self.weights.items() if weight}
         pdf = Pdf.average({n: self.posterior(n) for n in weights}, weights, self._dataset_names)
         pdf_warnings.on_missing(self.missing)
-        return pdf
+        return replace(pdf, fitted_data=fitted_data)
+
+    def _fitted_data(self, model: str) -> FittedData:
+        """With this model's tolerance. The average has that of its heaviest."""
+        if FITTED_DATA not in self.manifest["files"]:
+            raise InputError(
+                f"{self.folder} lacks {FITTED_DATA}, so it cannot tell which systematics other data"
+                " share with its own. Run its config again"
+            )
+        ladder = self.ranked.set_index("model")
+        tolerance = ladder.tolerance[ladder.weight.idxmax() if model == AVERAGE else model]
+        return FittedData.read(self._checked(FITTED_DATA), self._dataset_names, float(tolerance))
 
     def average(self, quantity: Callable[[str, pd.DataFrame], Any]) -> pd.DataFrame:
         """Bands of `quantity(model, draws)`, one number per draw, by model and for the mixture."""

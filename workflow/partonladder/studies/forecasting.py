@@ -50,7 +50,7 @@ class Forecast:
         pdf = Pdf.stacked(posteriors)
         weights = np.array([ladder.weights[name] for name in pdf.models]) / pdf.counts[0]
         with silenced():  # planned data are meant to reach further than the fitted ones
-            parts = [pdf.predict_dataset(each.entry, each.dataset) for each in planned]
+            parts = [pdf.predict_datasets([each.entry], [each.dataset]) for each in planned]
         predictions = np.hstack(parts)
         if not np.isfinite(predictions).all():
             raise InputError("studies.forecast: some draws predict no finite value")

@@ -13,7 +13,7 @@ from ..inference.weights import apportion
 from ..likelihood.model import Model
 from ..likelihood.problem import Problem
 from ..posterior.pdf import Pdf
-from ..posterior.unseen import agreement, given_the_rest
+from ..posterior.unseen import given_the_rest
 from ..records import ArrayRecord
 from ..theory.fk import named_curves
 
@@ -71,8 +71,7 @@ def future_rows(
         both = sorted([*subset, *later])
         rows = problem.rows_of(both)
         is_new = problem.rows_of(later)[rows]
-        whitened = given_the_rest(problem.covariance_of(both), is_new, residuals[:, rows])
-        return agreement(whitened)._asdict()
+        return given_the_rest(problem.covariance_of(both), is_new, residuals[:, rows])._asdict()
 
     unseen = {name: [i for i in its if i not in subset] for name, its in experiments.items()}
     everything = [i for its in unseen.values() for i in its]

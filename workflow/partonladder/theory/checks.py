@@ -89,11 +89,11 @@ def check_providers(config: Config) -> None:
             )
         _check_observable(entry)
         if config.theory.order == "nlo" and (
-            has_tables(entry, folder) or NNLO_FACTOR in entry.factor_kinds
+            entry.grid or has_tables(entry, folder) or NNLO_FACTOR in entry.factor_kinds
         ):
             raise InputError(
                 f"{entry.label}: theory.order nlo is for the built-in theory without"
-                f" `cfac: [{NNLO_FACTOR}]`, and for `fk`, but not for theory.tables"
+                f" `cfac: [{NNLO_FACTOR}]`, and for `fk`, but not for `grid` or theory.tables"
             )
         provider = provider_for(entry, folder)
         provider.check(entry)

@@ -145,6 +145,10 @@ class LhapdfSet:
         below = not settings.has_charm_at_q0  # or else charm would be matched twice
         return np.asarray(self._read(self.central_members, x, [settings.q0], below).mean(axis=0)[0])
 
+    def members_at_q0(self, x: np.ndarray, settings: Settings) -> np.ndarray:
+        """The same [member, flavour, x] for its replicas or eigenvectors."""
+        return self._read(self.members, x, [settings.q0], not settings.has_charm_at_q0)[:, 0]
+
     def with_errors(self, x: np.ndarray, scales: Sequence[float]) -> np.ndarray:
         """x·f [member, Q, flavour, x]: the centre as LHAPDF reports it, and then `members`."""
         xf = self._read([self.first, *self.members], x, scales, below=False)
@@ -164,18 +168,27 @@ class LhapdfSet:
             if [line for line in lines if line and not line.startswith(b"#")][-1:] != [b"---"]:
                 raise InputError(f"{member} is not an LHAPDF6 grid: it does not end with ---")
 
+    def deviations(self, central: np.ndarray, members: np.ndarray) -> np.ndarray:
+        """D from a quantity's values [member, ...], where DᵀD is its covariance."""
+        if self.kind == "replicas":
+            return np.asarray((members - members.mean(axis=0)) / np.sqrt(len(members) - 1))
+        shifts = (members - central) / self._sigmas
+        return np.asarray((shifts[::2] - shifts[1::2]) / 2 if self.kind == "hessian" else shifts)
+
+    @property
+    def _sigmas(self) -> float:
+        """1.645 for a set at 90%."""
+        return float(ndtri(0.5 + self.confidence_level / 200))
+
     def one_sigma(self, central: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, ...]:
         """Downwards, upwards and symmetrised, from a quantity's values [member, ...]."""
-        if self.kind == "replicas":
-            return (members.std(axis=0, ddof=1),) * 3
-        sigmas = ndtri(0.5 + self.confidence_level / 200)  # 1.645 for a set at 90%
-        shifts = (members - central) / sigmas
-        if self.kind == "symmhessian":
-            return (np.linalg.norm(shifts, axis=0),) * 3
-        pairs = shifts.reshape(-1, 2, *central.shape)
+        symmetrised = np.linalg.norm(self.deviations(central, members), axis=0)
+        if self.kind != "hessian":
+            return (symmetrised,) * 3
+        pairs = (members - central).reshape(-1, 2, *central.shape) / self._sigmas
         down = np.linalg.norm(pairs.min(axis=1).clip(max=0), axis=0)
         up = np.linalg.norm(pairs.max(axis=1).clip(min=0), axis=0)
-        return down, up, np.linalg.norm(pairs[:, 0] - pairs[:, 1], axis=0) / 2
+        return down, up, symmetrised
 
 
 def labelled(folders: Iterable[str], taken: Collection[str] = ()) -> dict[str, str]:

@@ -36,7 +36,9 @@ def origin_of(entry: DatasetConfig, theory: TheoryConfig) -> Origin:
         f"{file.order or ''} {'FK tables' if file.is_fk_table else 'grids'}".strip()
         for file in checked.assembly.files
     }
-    kinds = checked.factors.kinds + ([OWN_FACTORS] if entry.factor_files else [])
+    kinds = checked.factors.kinds + (
+        [OWN_FACTORS] if entry.factor_files + entry.grid_factor_files else []
+    )
     return Origin(" and ".join(sorted(sorts)), " ".join(kinds))
 
 

@@ -22,7 +22,7 @@ def _check_evolutions(config: Config) -> None:
     folder = config.theory.folder
     if config.theory.mix_evolutions:
         return
-    named = [entry for entry in config.datasets if has_tables(entry, folder)]
+    named = [entry for entry in config.datasets if entry.grid or has_tables(entry, folder)]
     files = [file for entry in named for file in Assembly.of(entry, folder).files]
     built_in = any(provider_for(entry, folder) != Tables(folder) for entry in config.datasets)
     check_one_evolution(files, others_use_ours=built_in)
@@ -42,14 +42,15 @@ def _unused_folder(config: Config) -> list[str]:
 
 
 def check_tables(config: Config, datasets: Sequence[Dataset]) -> None:
-    """What can be refused before any job. `datasets` must hold those that have `fk`."""
+    """What can be refused before any job. `datasets` must hold those with their own tables."""
     theories = (config.under(model.theory) for model in config.models)
     for own in {Settings.of(each.theory): each for each in (config, *theories)}.values():
         origins(own)
     _check_evolutions(config)
     folder = config.theory.folder
     by_label = {dataset.name: dataset for dataset in datasets}
-    requests = [Request(entry, by_label[entry.label]) for entry in config.datasets if entry.fk]
+    entries = [entry for entry in config.datasets if entry.own_tables]
+    requests = [Request(entry, by_label[entry.label]) for entry in entries]
     Tables(folder).review(requests, Settings.of(config.theory))
 
 

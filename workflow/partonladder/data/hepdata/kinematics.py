@@ -54,13 +54,15 @@ class Position:
 
     value: float
     is_middle: bool  # of a bin, which may not be where the point was measured
+    edges: tuple[float, float]  # both are the value if it has no bin
 
 
 def _position(name: str, coordinate: Coordinate, where: str) -> Position:
     if not (coordinate.low or coordinate.high):
         coordinate = _coordinate(coordinate.value)
     if not (coordinate.low or coordinate.high):
-        return Position(read_number(coordinate.value, name, where), is_middle=False)
+        value = read_number(coordinate.value, name, where)
+        return Position(value, False, (value, value))
     edges = (coordinate.low, coordinate.high)
     low, high = (read_number(tidy(edge), f"an edge of {name}", where) for edge in edges)
     # HEPData leaves the value out if it is the middle, and its CSV files fill that in.
@@ -68,7 +70,7 @@ def _position(name: str, coordinate: Coordinate, where: str) -> Position:
     value = read_number(tidy(coordinate.value), name, where) if coordinate.value else middle
     if not min(low, high) <= value <= max(low, high):
         raise InputError(f"{where}: {name} = {value:g} is outside its bin, {low:g} to {high:g}")
-    return Position(value, low != high and math.isclose(value, middle))
+    return Position(value, low != high and math.isclose(value, middle), (low, high))
 
 
 def _variables(quantity: Quantity) -> list[str]:
@@ -154,20 +156,21 @@ class Kinematics:
         return cls(x, q2, y, any(positions[role].is_middle for role in given))
 
 
+def position_of(quantity: Quantity, name: str, row: Row) -> Position:
+    """From the column of this name, or else the qualifier."""
+    if name in row.coordinates:
+        return _position(name, row.coordinates[name], row.where)
+    where = f"{quantity.path}, the qualifiers of {quantity.name}"
+    stated, *others = quantity.qualifiers[name]
+    if others:
+        raise InputError(f"{where}: {name} is both {stated} and {others[0]}")
+    return _position(name, Coordinate(stated), where)
+
+
 def kinematics_of(quantity: Quantity, columns: HepdataColumns) -> list[Kinematics]:
     """One for each row."""
-    names = _names(quantity, columns)
-
-    def position(name: str, row: Row) -> Position:
-        if name in row.coordinates:
-            return _position(name, row.coordinates[name], row.where)
-        where = f"{quantity.path}, the qualifiers of {quantity.name}"
-        stated, *others = quantity.qualifiers[name]
-        if others:
-            raise InputError(f"{where}: {name} is both {stated} and {others[0]}")
-        return _position(name, Coordinate(stated), where)
-
+    names = _names(quantity, columns).items()
     return [
-        Kinematics.of({role: position(name, row) for role, name in names.items()}, row.where)
+        Kinematics.of({role: position_of(quantity, name, row) for role, name in names}, row.where)
         for row in quantity.rows
     ]

@@ -1,6 +1,7 @@
 """One dataset from any number of HEPData's tables."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from ...config import DatasetConfig
 from ...errors import InputError
 from ..cells import read_number
 from ..dataset import Dataset
+from ..own_collisions import collision_kinematics
+from .collisions import edges_of
 from .kinematics import Kinematics, kinematics_of
 from .quantity import Row
 from .selection import select_quantities
@@ -18,6 +21,17 @@ def _points(entry: DatasetConfig) -> tuple[list[Row], list[Kinematics]]:
     quantities = select_quantities(entry)
     rows = [row for quantity in quantities for row in quantity.rows]
     return rows, [point for each in quantities for point in kinematics_of(each, entry.columns)]
+
+
+def _kinematics(entry: DatasetConfig) -> tuple[list[Row], dict[str, Any]]:
+    """As the fields of a `Dataset`."""
+    if not entry.grid:
+        rows, points = _points(entry)
+        return rows, {key: np.array([getattr(p, key) for p in points]) for key in ("x", "q2", "y")}
+    quantities = select_quantities(entry)
+    rows = [row for quantity in quantities for row in quantity.rows]
+    places = [row.where for row in rows]
+    return rows, collision_kinematics(entry, edges_of(quantities, entry), places)
 
 
 def _values(rows: Sequence[Row]) -> np.ndarray:
@@ -35,14 +49,12 @@ def _refuse_repeats(rows: Sequence[Row], dataset: Dataset) -> None:
 
 def load_hepdata(entry: DatasetConfig) -> Dataset:
     """Before cuts. Errors with one label are one source, in all its tables."""
-    rows, points = _points(entry)
+    rows, kinematics = _kinematics(entry)
     value = _values(rows)
     dataset = Dataset(
         name=entry.label,
         observable=entry.observable or "",
-        x=np.array([point.x for point in points]),
-        q2=np.array([point.q2 for point in points]),
-        y=np.array([point.y for point in points]),
+        **kinematics,
         value=value,
         **vars(uncertainties_of(rows, value, entry)),
         covariance=np.empty((0, 0)),
@@ -66,9 +78,9 @@ def hepdata_warnings(entry: DatasetConfig) -> list[str]:
     """Of what the format allows, but the user may not expect."""
     if not entry.hepdata:
         return []
-    rows, points = _points(entry)
+    rows, _ = _kinematics(entry)
     warnings = []
-    if not entry.fk and (count := sum(point.in_a_middle for point in points)):
+    if not entry.own_tables and (count := sum(point.in_a_middle for point in _points(entry)[1])):
         warnings.append(
             f"In dataset {entry.label}, {count} points are predicted at the middle of a bin in x or"
             " Q². That is right only if their values are quoted there, and are no averages."

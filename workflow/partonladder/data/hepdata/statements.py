@@ -180,7 +180,7 @@ def _of_the_unit(quantity: Quantity, entry: DatasetConfig) -> Iterator[Statement
         if entry.observable or not entry.columns.value:
             advice = "Give it as a `table`" if entry.observable else _confirm("its FK table", bare)
             raise InputError(f"{quantity.path}: {quantity.name} is scaled. {advice}")
-    elif not (is_neutrinos or entry.fk or letters in NO_UNIT):
+    elif not (is_neutrinos or entry.own_tables or letters in NO_UNIT):
         raise InputError(
             f"{quantity.path}: {quantity.name} has a unit, and none is converted."
             f" {entry.observable} is not in {unit}"

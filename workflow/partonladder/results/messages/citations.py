@@ -99,9 +99,11 @@ def _theory(config: Config, tables: Tables) -> Iterator[Work]:
         yield "Uncertainties from scale variations", "NNPDF, arXiv:1906.10698"
     if choice.BUILT_IN_DRELL_YAN in providers:
         yield "Drell-Yan rapidity distributions", "Anastasiou et al., arXiv:hep-ph/0312266"
-    files = [name for entry in config.datasets for name in entry.fk]
+    files = [name for entry in config.datasets for name in entry.own_tables]
     named = [path for entry in config.datasets for path in named_files(entry, config.theory.folder)]
-    if any(".pineappl" in str(name) for name in (*files, *named)):
+    if any(entry.grid for entry in config.datasets) or any(
+        ".pineappl" in str(name) for name in (*files, *named)
+    ):
         yield "PineAPPL", PINEAPPL
     if named or files:
         yield "Tables and C-factors", "the calculations behind those that you supplied"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from ...likelihood.tolerance import CLEARLY, SCANNED
@@ -24,19 +25,24 @@ def _on_the_experiments(held_out: pd.DataFrame) -> list[str]:
     ]
 
 
-def _on_the_tolerance(scan: pd.DataFrame) -> str:
-    chosen = scan.loc[scan.chosen.idxmax()]
+def wanted_tolerance(scan: pd.DataFrame, used: float) -> float | None:
+    """The T that the data prefer, if that is clearly more than this one."""
     best = scan.loc[scan.delta_log_z.idxmax()]
+    gain = best.delta_log_z - np.interp(used, scan.tolerance, scan.delta_log_z)
+    return float(best.tolerance) if gain > CLEARLY and best.tolerance > used else None
+
+
+def on_the_tolerance(scan: pd.DataFrame) -> str:
+    """That of the config's own theory."""
+    chosen = scan.loc[scan.chosen.idxmax()]
     words = "The errors are as stated."
     if chosen.tolerance > 1:
         words = (
             f"Each experiment's errors are widened by T = {chosen.tolerance:g}, in the directions"
             f" that the PDFs can follow (Δln Z = {chosen.delta_log_z:+.1f})."
         )
-    if best.delta_log_z > chosen.delta_log_z + CLEARLY:
-        words += (
-            f" Caution: the data want T = {best.tolerance:g} (Δln Z = {best.delta_log_z:+.1f})."
-        )
+    if wanted := wanted_tolerance(scan, chosen.tolerance):
+        words += f" Caution: the data want T = {wanted:g} (Δln Z = {scan.delta_log_z.max():+.1f})."
     elif chosen.tolerance == SCANNED[-1]:
         words += " Caution: no larger T is tried. Check the data's units, targets and errors."
     elif chosen.tolerance == 1:
@@ -50,7 +56,7 @@ def on_unseen_data(tables: Mapping[str, pd.DataFrame]) -> tuple[list[str], bool]
     if "held_out" not in tables:
         alone = "This was not tested, since a single experiment leaves none to hold out."
         is_widened = (scan.tolerance[scan.chosen] > 1).any()
-        return [alone, *([_on_the_tolerance(scan)] if is_widened else [])], False
-    tolerance = _on_the_tolerance(scan)
+        return [alone, *([on_the_tolerance(scan)] if is_widened else [])], False
+    tolerance = on_the_tolerance(scan)
     alarm = tables["held_out"].pull.max() > NOTABLE_PULL or "Caution" in tolerance
     return [*_on_the_experiments(tables["held_out"]), tolerance], bool(alarm)

@@ -10,6 +10,7 @@ MESSAGES = "messages.json"
 MOST_NAMED = 4
 
 # The sections. Each heading of the works to cite is one too.
+SUMMARY = "summary"
 FITTED = "fitted"
 VERDICT = "verdict"
 THEORY = "theory"

@@ -96,12 +96,7 @@ def _on_charm(config: Config, problem: Problem, posteriors: Mapping[str, Posteri
 
 
 def _on_the_checks(ladder: Ladder) -> list[str]:
-    if not ladder.ranked:
-        return []
-    volume = max(entry.fit.smallest_mode_volume for entry in ladder.ranked)
-    sentences = [
-        f"The search would have found any mode that fills {volume:.1g} of a model's prior."
-    ]
+    sentences = []
     for entry in ladder.ranked:
         failed = [gate.gate for test in entry.tests for gate in test.first if not gate.passed]
         if failed:

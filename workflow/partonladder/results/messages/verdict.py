@@ -1,4 +1,4 @@
-"""The verdict: five questions, each answered in plain words.
+"""The checks behind the verdict: five questions, each answered in plain words.
 
 Predictive, covering, certified, adequate and preferred are separate: none of them implies another.
 """
@@ -20,7 +20,7 @@ UNSEEN = "Does the band predict real data that it has not seen?"
 BAND = "Does the band hold planted protons?"
 CERTIFIED = "Is the machinery certified?"
 ADEQUATE = "Is each model adequate?"
-PREFERRED = "Which do the data prefer?"
+PREFERRED = "Which model do the data prefer?"
 
 MOST_NAMED = 7  # in one sentence; the ladder has the rest
 MOST_SENTENCES = 3  # of one kind, each on one model
@@ -65,6 +65,11 @@ def _certified(ladder: Ladder) -> list[Message]:
     for entry in refused:
         reasons = " ".join(entry.failures)
         sentences.append(f"{entry.model} is {entry.status}, and has no weight: {reasons}")
+    if ladder.ranked:
+        volume = max(entry.fit.smallest_mode_volume for entry in ladder.ranked)
+        sentences.append(
+            f"The search would have found any mode that fills {volume:.1g} of a model's prior."
+        )
     return _answer(CERTIFIED, sentences, alarm=bool(refused))
 
 

@@ -6,7 +6,7 @@ TABLES = (
     *("pairs", "directions", "shrinkage", "inclusion", "reductions", "parameters"),
     *("derived", "prior_bands", "comparison", "predictions", "datasets"),
     *("foreign_truths", "foreign_truths_each"),
-    *("tolerance", "held_out"),
+    *("tolerance", "held_out", "nuisances", "outliers", "sensitivities"),
     *("theories", "theory_parameters"),
     "hessian_loss",
 )

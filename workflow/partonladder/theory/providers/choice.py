@@ -29,7 +29,7 @@ def _needs_tables(entry: DatasetConfig, folder: Path | None) -> bool:
 
 def provider_for(entry: DatasetConfig, folder: Path | None = None) -> Provider:
     """The user's own tables, or those in the folder theory.tables, or else the built-in theory."""
-    if entry.fk or has_tables(entry, folder):
+    if entry.own_tables or has_tables(entry, folder):
         return Tables(folder)
     if BUILT_IN_DRELL_YAN.covers(entry) and not entry.factor_files:
         return BUILT_IN_DRELL_YAN
@@ -40,7 +40,7 @@ def provider_for(entry: DatasetConfig, folder: Path | None = None) -> Provider:
 
 def has_fk_tables(entry: DatasetConfig, folder: Path | None) -> bool:
     """Whether any of a dataset's tables comes already evolved."""
-    if not has_tables(entry, folder):
+    if not (entry.grid or has_tables(entry, folder)):
         return bool(entry.fk)
     return any(file.is_fk_table for file in Assembly.of(entry, folder).files)
 

@@ -1,6 +1,6 @@
 """Which files make up a dataset's prediction, and how they combine.
 
-The config's `fk` says that, or else nnpdf-data's metadata do. All that follows treats both alike.
+The config's `fk` or `grid` says that, or else nnpdf-data's metadata. What follows treats all alike.
 """
 
 from collections.abc import Sequence
@@ -50,6 +50,7 @@ class Header:
     q0: float | None  # in GeV, if it is an FK table
     order: str | None  # of its cross section; None if that cannot be told
     description: Description
+    sizes: tuple[float, ...] = ()  # of a PineAPPL file's bins, by which their values are divided
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -58,7 +59,8 @@ class Header:
         description = file.description
         is_pineappl = isinstance(file, PineapplFile)
         order = _order(file, description)
-        return cls(path, is_pineappl, file.bins, file.hadrons, file.q0, order, description)
+        sizes = file.sizes if isinstance(file, PineapplFile) else ()
+        return cls(path, is_pineappl, file.bins, file.hadrons, file.q0, order, description, sizes)
 
     @property
     def is_fk_table(self) -> bool:
@@ -79,6 +81,8 @@ class Part:
     name: str = ""  # nnpdf-data's for the table, after which its C-factors are named
     scale: float = 1.0  # what takes it to the units of the data
     shift: int = 0  # how many points before it have no bin
+    factors: tuple[Path, ...] = ()  # the user's own, with one for each bin
+    checked: bool = False  # are a hadronic table's bins held against the points?
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,7 @@ class Operand:
 
     parts: Sequence[Part]
     added: bool = False
+    integrated: bool = False  # over all the bins, to one number
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,8 @@ class Assembly:
             parts = [[Part(Header.read(Path(name))) for name in names] for names in sides]
             operation = Operation.RATIO if entry.fk_denominator else Operation.NONE
             return cls(operation, [Operand(each, entry.fk_combine == "add") for each in parts])
+        if entry.grid:
+            return cls._of_grids(entry)
         recipe = Recipe.of(str(entry.nnpdf), entry.variant)
 
         def part(table: str) -> Part:
@@ -111,6 +118,29 @@ class Assembly:
             return Part(file, table, recipe.scale(table), recipe.shifts.get(table, 0))
 
         return cls(recipe.operation, [Operand([*map(part, each)]) for each in recipe.operands])
+
+    @classmethod
+    def _of_grids(cls, entry: DatasetConfig) -> Self:
+        parts = [
+            Part(
+                Header.read(Path(grid.file)),
+                scale=grid.scale,
+                factors=tuple(map(Path, grid.cfac)),
+                checked=grid.check_bins,
+            )
+            for grid in entry.grid
+        ]
+        half = len(parts) // 2
+        match entry.operation:
+            case "ratio":
+                return cls(
+                    Operation.RATIO, [Operand(parts[:half], True), Operand(parts[half:], True)]
+                )
+            case "asymmetry":
+                return cls(Operation.ASY, [Operand(parts[:half]), Operand(parts[half:])])
+            case "normalised":
+                return cls(Operation.RATIO, [Operand(parts), Operand(parts, integrated=True)])
+        return cls(Operation.NONE, [Operand(parts, added=entry.operation == "add")])
 
     @property
     def parts(self) -> list[Part]:

@@ -116,10 +116,10 @@ def _check_kind(entry: DatasetConfig, file: Header) -> None:
     if entry.fk and not (file.is_fk_table and file.hadrons == 1):
         kind = "a hadronic table, with two PDFs" if file.is_fk_table else "a grid"
         raise InputError(
-            f"{file.path} is {kind}, and `fk` takes only deep-inelastic FK tables. Others are"
-            " found by name in theory.tables"
+            f"{file.path} is {kind}, and `fk` takes only deep-inelastic FK tables. Give a"
+            " hadronic one as `grid`, or else by its name in theory.tables"
         )
-    needed = 2 if entry.nnpdf and is_hadronic(entry.nnpdf) else 1
+    needed = 2 if entry.grid or (entry.nnpdf and is_hadronic(entry.nnpdf)) else 1
     if file.hadrons != needed:
         raise InputError(
             f"{file.path} acts on {file.hadrons} PDF(s), but dataset {entry.label} needs {needed}"

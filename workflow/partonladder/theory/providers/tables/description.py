@@ -58,6 +58,7 @@ class Description:
     current: str | None = None  # EM, NC or CC
     observables: tuple[str, ...] = ()  # yadism's names, such as F2_total or XSHERANC
     card: Card = Card()
+    axes: tuple[tuple[str, np.ndarray], ...] = ()  # any label, and [bin, (lower, upper)]
 
 
 def _entry(metadata: Mapping[str, str], key: str) -> dict[str, Any]:
@@ -153,11 +154,8 @@ def _nnpdf_card(
 
 def from_pineappl(metadata: Mapping[str, str], limits: np.ndarray) -> Description:
     """From the metadata that yadism and pineko write, and the limits [bin, axis, 2]."""
-    bins = {}
-    for axis in range(limits.shape[1]):
-        label = folded(metadata.get(f"x{axis + 1}_label", ""))
-        if label in AXES:
-            bins[AXES[label]] = limits[:, axis]
+    axes = [(metadata.get(f"x{i + 1}_label", ""), limits[:, i]) for i in range(limits.shape[1])]
+    bins = {AXES[folded(label)]: its for label, its in axes if folded(label) in AXES}
     # `theory` is the card of the grid, which can be evolved with another. Later cards overrule it.
     of_grid = _entry(metadata, "theory")
     card = of_grid | _eko_in_nnpdf_keys(metadata) | _entry(metadata, "theory_card")
@@ -177,6 +175,7 @@ def from_pineappl(metadata: Mapping[str, str], limits: np.ndarray) -> Descriptio
         current=runcard.get("prDIS"),
         observables=tuple(runcard.get("observables", ())),
         card=_nnpdf_card(card, of_grid, bins),
+        axes=tuple(axes),
     )
 
 

@@ -28,7 +28,7 @@ def _to_accept(entry: DatasetConfig, folder: Path | None, *more: str) -> str:
 def _takes_nnlo(entry: DatasetConfig, folder: Path | None, part: Part, order: str) -> bool:
     """Whether the factor that takes NLO to NNLO multiplies this table, in a fit of this order."""
     file = part.file
-    if file.order == order:
+    if file.order == order or part.factors:
         return False
     if entry.cfac is not None:
         return NNLO_FACTOR in entry.cfac
@@ -38,6 +38,12 @@ def _takes_nnlo(entry: DatasetConfig, folder: Path | None, part: Part, order: st
     if file.order is None and file.hadrons == 1 and not has_factor:
         return False  # deep-inelastic tables are computed at the full order
     where = f"dataset {entry.label}: {file.path}"
+    if entry.grid:
+        found = f"stops at {file.order}" if file.order else "does not say its order"
+        raise InputError(
+            f"{where} {found} in a fit at {order}. Give it its C-factors, as `grid: {{file: ...,"
+            " cfac: FILE}`, or give the dataset `cfac: []` to use it as it is"
+        )
     if file.order is None:
         raise InputError(
             f"{where} does not say whether its cross section is at NNLO. Give the dataset"
@@ -96,9 +102,14 @@ class Factors:
         factors._refuse_copies(entry, own)
         return factors
 
+    def of_part(self, part: Part) -> list[Path]:
+        """The files with a row for each of its bins."""
+        return [*self.of_tables.get(part.name, []), *part.factors]
+
     def _refuse_copies(self, entry: DatasetConfig, own: list[Path]) -> None:
         """The user's file may be one that is also found by its kind."""
         found = [path for paths in (*self.of_tables.values(), self.of_points) for path in paths]
+        found += map(Path, entry.grid_factor_files)
         for path in own:
             same = [other for other in found if file_digest(other) == file_digest(path)]
             if same[1:]:
@@ -112,7 +123,7 @@ class Factors:
     ) -> list[str]:
         """Where the dataset's `cfac` is not what its tables need."""
         order = settings.order.upper()
-        orders = {file.order for file in assembly.files}
+        orders = {part.file.order for part in assembly.parts if not part.factors}
         asked = entry.factor_kinds
         words = []
         if NNLO_FACTOR in asked and order in orders:

@@ -21,6 +21,7 @@ class Piece:
     first_point: int  # that of the file's first bin, before cuts
     bins: list[int]
     factors: np.ndarray  # [kept bin]: units, normalisation and C-factors
+    checked: bool = False  # must a hadronic table's bins be those of the points?
 
 
 def _is_a_total(operand: Operand) -> bool:
@@ -35,7 +36,10 @@ def _is_a_total(operand: Operand) -> bool:
 def _pieces(dataset: Dataset, operand: Operand, factors: Factors, divides: bool) -> list[Piece]:
     files = [part.file for part in operand.parts]
     kept = dataset.kept
-    if divides and _is_a_total(operand):
+    is_total = operand.integrated or (divides and _is_a_total(operand))
+    if operand.integrated:
+        kept = np.ones(len(kept), bool)
+    elif is_total:
         kept = np.arange(files[0].bins) == 0
     spans = np.array([part.shift + part.file.bins for part in operand.parts])
     ends = spans if operand.added else np.cumsum(spans)
@@ -51,8 +55,11 @@ def _pieces(dataset: Dataset, operand: Operand, factors: Factors, divides: bool)
         first = end - part.file.bins
         needed = kept[first:end]
         without_a_bin[first:end] = False
-        scales = part.scale * product_of(factors.of_tables.get(part.name, []), needed)
-        pieces.append(Piece(part.file, first, np.flatnonzero(needed).tolist(), scales))
+        scales = part.scale * product_of(factors.of_part(part), needed)
+        if operand.integrated:
+            scales *= part.file.sizes
+        bins = np.flatnonzero(needed).tolist()
+        pieces.append(Piece(part.file, first, bins, scales, part.checked and not is_total))
     if without_a_bin.any():
         raise InputError(
             f"{listed(files)}: there is no bin for point {without_a_bin.argmax() + 1} of dataset"

@@ -114,6 +114,11 @@ class PineapplFile:
             ) from error
 
     @property
+    def sizes(self) -> tuple[float, ...]:
+        """Each bin's value is its cross section over this."""
+        return tuple(map(float, self._file.bin_normalizations()))
+
+    @property
     def filled_order(self) -> str:
         """The highest that has any weights. A grid may list an order that was never computed."""
         places = list(np.ndindex(self.bins, len(self._channels)))

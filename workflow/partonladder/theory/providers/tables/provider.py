@@ -15,7 +15,8 @@ from ...layout import Recipe, table_file
 from ...observables import Observable, Operation
 from ...settings import Settings
 from ..interface import Request
-from .assembly import Assembly
+from .assembly import Assembly, Operand
+from .bins import check_hadronic_bins
 from .blocks import Blocks
 from .cards import Caution, check_card, warnings_of
 from .checks import check_bins, check_filled, check_measurement
@@ -39,7 +40,7 @@ class Checked:
         cautions += [each for file in assembly.files for each in check_card(file, settings)]
         factors = Factors.of(entry, folder, assembly, settings)
         for part in assembly.parts:
-            for path in factors.of_tables.get(part.name, []):
+            for path in factors.of_part(part):
                 read_c_factor(path, part.file.bins)
         return cls(assembly, factors, cautions)
 
@@ -47,9 +48,11 @@ class Checked:
         """Those of each operand. Refuses bins that are not the dataset's points."""
         operands = pieces_of(dataset, self.assembly, self.factors)
         for piece in (piece for pieces in operands for piece in pieces):
+            file = piece.file
             if not dataset.is_hadronic:
-                file = piece.file
                 check_bins(file.path, file.description.bins, dataset, piece.first_point)
+            elif piece.checked:
+                check_hadronic_bins(file, dataset, piece.first_point)
         return operands
 
     def on_points(self, dataset: Dataset) -> np.ndarray:
@@ -63,12 +66,13 @@ def _times(block: Block, factors: np.ndarray) -> Block:
     return type(block)(block.x, (block.weights.T * factors).T)
 
 
-def _operand(pieces: Sequence[Piece], blocks: Blocks, added: bool) -> Block:
-    """The pieces' bins one after another, or their sum."""
+def _operand(pieces: Sequence[Piece], blocks: Blocks, operand: Operand) -> Block:
+    """The pieces' bins one after another, or their sum, or that of all their bins."""
     parts = [_times(blocks.of(piece.file, piece.bins), piece.factors) for piece in pieces]
     x = np.unique(np.concatenate([part.x for part in parts]))
     weights = [part.on(x) for part in parts]
-    return type(parts[0])(x, np.sum(weights, axis=0) if added else np.concatenate(weights))
+    rows = np.sum(weights, axis=0) if operand.added else np.concatenate(weights)
+    return type(parts[0])(x, rows.sum(axis=0, keepdims=True) if operand.integrated else rows)
 
 
 def _without_idle_nodes(block: Block) -> Block:
@@ -84,7 +88,7 @@ def _observable(
 ) -> Observable:
     assembly = checked.assembly
     pairs = zip(pieces, assembly.operands, strict=True)
-    operands = [_operand(its, blocks, operand.added) for its, operand in pairs]
+    operands = [_operand(its, blocks, operand) for its, operand in pairs]
     # Summed at once, since a dataset may have twenty operands.
     numerator, denominator = Observable(assembly.operation, operands).as_fraction()
     fraction = [_times(numerator, checked.on_points(dataset)), *filter(None, [denominator])]
@@ -95,13 +99,13 @@ def _observable(
 
 @dataclass(frozen=True)
 class Tables:
-    """The provider of datasets that have `fk`, or whose tables lie in `theory.tables`."""
+    """The provider of datasets with their own tables, or whose tables lie in `theory.tables`."""
 
     folder: Path | None
 
     def check(self, entry: DatasetConfig) -> None:
         """Refuse a dataset of nnpdf-data that lacks a table. No file is opened."""
-        if not entry.fk:
+        if not entry.own_tables:
             for table in Recipe.of(str(entry.nnpdf), entry.variant).tables:
                 table_file(self.folder, table, entry.label)
 
