@@ -18,7 +18,7 @@ def examples(language):
     return [
         pytest.param(text, id=f"{page}-{i}")
         for page in PAGES
-        if page != "docs/tutorial.md"  # test_tutorial.py runs it
+        if page not in ("docs/tutorial.md", "docs/questions.md")  # those are really run
         for i, text in enumerate(blocks(page, language))
     ]
 
@@ -82,6 +82,16 @@ def test_each_command_is_understood(here, text):
                 assert partonladder(here, *words)
             case _:
                 pytest.fail(f"no test runs {line}")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # the toy proton is far from NMC's data
+def test_a_referees_questions_are_answered_as_printed(finished, here, capsys):
+    exec("\n".join(blocks("docs/questions.md", "python")), {})
+    assert "NMC_NC_NOTFIXED_P_EM-SIGMARED     204" in capsys.readouterr().out
+    (commands,) = blocks("docs/questions.md", "sh")
+    command(here, "bash", "-e", "-c", commands)
+    assert "cuts.q2_min" in (here / "comparison/compare.html").read_text()
+    assert all((here / name).stat().st_size > 1000 for name in ("gluon.pdf", "unseen.pdf"))
 
 
 def test_every_config_key_is_documented_and_every_link_leads_somewhere():

@@ -1,6 +1,6 @@
 """The report's figures, for a notebook. docs/figures.md has examples.
 
-Each function takes `api.Results`, and returns matplotlib axes on a figure of a journal's width.
+Each function takes `api.Results`, and returns matplotlib axes on a figure one column wide.
 """
 
 from .report.band_figures import between_share, foreign_coverage, prior_share, tolerance

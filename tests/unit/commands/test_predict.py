@@ -6,14 +6,14 @@ import pytest
 import yaml
 
 from partonladder import cli
-from toys import reference, second_dataset, tiny_project, write_config, write_fk
+from toys import reference, second_dataset, tiny_project, with_lhapdf, write_config, write_fk
 
 
-def write_set(folder, size=1.0, q="1 2 4 8", info=""):
-    """A gluon of size · (1 - x)³ at every scale."""
+def write_set(folder, size=1.0, q="1 2 4 8", info="", power=3):
+    """A gluon of size · (1 - x)^power at every scale."""
     folder.mkdir()
     x = np.geomspace(0.01, 1, 200)
-    values = np.repeat(size * (1 - x) ** 3, 4)
+    values = np.repeat(size * (1 - x) ** power, 4)
     lines = ["Format: lhagrid1", "---", " ".join(map(str, x)), q, "21", *map(str, values), "---"]
     (folder / f"{folder.name}_0000.dat").write_text("\n".join(lines))
     (folder / f"{folder.name}.info").write_text(info)
@@ -40,7 +40,8 @@ def test_the_tables_hold_the_convolution_and_its_chi2(here, project, size, fits)
     data = pd.read_csv("data.csv")[5:]
     fk, nodes = write_fk(here / "same.h5", np.linspace(0.05, 0.7, 30))
     theory = size * fk[5:] @ (1 - nodes) ** 3
-    assert list(points) == ["dataset", "index", "data", "theory"]
+    assert list(points)[:4] == ["dataset", "index", "data", "theory"]
+    assert points.pdf_error.isna().all()
     assert list(points["index"]) == list(range(5, 30))
     assert list(points.data) == list(data.value)
     np.testing.assert_allclose(points.theory, theory, rtol=1e-5)
@@ -53,6 +54,39 @@ def test_the_tables_hold_the_convolution_and_its_chi2(here, project, size, fits)
         {"dataset": "toy", "n_data": 25, "chi2_per_point": pytest.approx(chi2, rel=1e-3)}
     ]
     assert (chi2 < 2) == fits
+
+
+@pytest.mark.parametrize(
+    "stated",
+    ["replicas", "symmhessian", "hessian\nErrorConfLevel: 90"],
+    ids=lambda stated: stated.split()[0],
+)
+def test_its_pdf_errors_are_those_of_the_lhapdf_library(here, project, stated):
+    info = f"Format: lhagrid1\nFlavors: [21]\nNumMembers: 5\nErrorType: {stated}\n"
+    info += "AlphaS_Type: ipol\nAlphaS_Qs: [1, 2, 4, 8]\nAlphaS_Vals: [0.4, 0.3, 0.25, 0.2]\n"
+    write_set(here / "set", info=info)
+    for member, (size, power) in enumerate([(1.1, 3), (0.95, 3), (1, 3.3), (1, 2.8)], start=1):
+        write_set(here / str(member), size, power=power)
+        (here / f"{member}/{member}_0000.dat").rename(f"set/set_{member:04d}.dat")
+    points, datasets = predict("set")
+    fk, nodes = write_fk(here / "same.h5", np.linspace(0.05, 0.7, 30))
+    script = """
+pdfs = lhapdf.getPDFSet("set")
+members = [[pdf.xfxQ(21, x, 1.65) for x in given["nodes"]] for pdf in pdfs.mkPDFs()]
+values = [[sum(w * f for w, f in zip(row, xf)) for xf in members] for row in given["fk"]]
+errors = [pdfs.uncertainty(each).errsymm for each in values]
+print(json.dumps([errors, [[pdfs.correlation(a, b) for a in values] for b in values]]))
+"""
+    given = {"nodes": nodes.tolist(), "fk": fk[5:].tolist()}
+    errors, correlation = map(np.array, with_lhapdf(script, here, given))
+    assert points.pdf_error.to_numpy() == pytest.approx(errors, rel=1e-3)
+    data = pd.read_csv("data.csv")[5:]
+    total = np.diag(data.stat**2) + np.outer(data.add_norm, data.add_norm)
+    total += correlation * np.outer(errors, errors)
+    residual = points.theory - points.data
+    expected = residual @ np.linalg.solve(total, residual) / 25
+    assert datasets.chi2_per_point_with_pdf[0] == pytest.approx(expected, rel=1e-3)
+    assert (here / "out/data_over_theory.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_configs_are_layered_and_names_stay_text(here, project):

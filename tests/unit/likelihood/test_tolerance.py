@@ -29,6 +29,7 @@ from partonladder.errors import InputError
 from partonladder.inference.fitter import Fitter
 from partonladder.likelihood.tolerance import flexible_fit
 from partonladder.provenance.plan import Plan
+from partonladder.results.messages.held_out import wanted_tolerance
 from toys import default_config, second_dataset, tiny_project
 
 
@@ -187,3 +188,6 @@ def test_a_run_on_experiments_that_disagree_shows_it_all(here):
     assert "Each of the 2 experiments was predicted" in first
     assert "disagrees most" in second
     assert f"T = {chosen.tolerance:g}" in third
+    # Were the errors left as stated, the verdict would object.
+    scan = results.table("tolerance")
+    assert [wanted_tolerance(scan, t) for t in (1, chosen.tolerance)] == [chosen.tolerance, None]

@@ -17,7 +17,6 @@ import jax.numpy as jnp
 import numpy as np
 
 from .fast import CompiledModel, CompressedLikelihood
-from .features import residuals_of_features
 from .parameters import support
 from .simd import Shared, compile_map
 
@@ -131,7 +130,7 @@ class ScaledLikelihood(CompressedLikelihood):
             )
         return np.asarray(scaled)
 
-    def _traced_log_l(self, shared: Shared, residuals: jax.Array, p: dict[str, Any]) -> jax.Array:
+    def _scaled_log_l(self, shared: Shared, residuals: jax.Array, p: dict[str, Any]) -> jax.Array:
         chi2 = shared["groups"] @ residuals**2 + shared["floors"]
         return jnp.asarray(self._log_l(jnp, chi2, self._scales(p)))
 
@@ -150,54 +149,36 @@ class ScaledLikelihood(CompressedLikelihood):
         """The surrogate's arrays."""
         return self._surrogate_split.folded(super().shared)
 
-    def _surrogate_residuals(
-        self, shared: Shared, p: dict[str, Any]
-    ) -> tuple[jax.Array, jax.Array]:
-        tables = self.compiled.surrogate_tables
-        linear, nuisance, constraints = self.compiled.features(p, tables.nodes)
-        residuals = residuals_of_features(shared, linear, nuisance, tables.hadronic, tables.picked)
-        return residuals, constraints
-
     def surrogate_residuals(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
         """With the scales' own."""
         p = self.compiled.model.prior(z)
-        residuals, constraints = self._surrogate_residuals(shared, p)
+        residuals, constraints = self._on_few_nodes(shared, p)
         return self._scaled(jnp, shared, residuals, self._scales(p)), constraints
 
     def surrogate(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
         """ln L from a few nodes."""
         p = self.compiled.model.prior(z)
-        residuals, constraints = self._surrogate_residuals(shared, p)
-        return self._traced_log_l(shared, residuals, p), constraints
+        residuals, constraints = self._on_few_nodes(shared, p)
+        return self._scaled_log_l(shared, residuals, p), constraints
 
     @property
-    def exact_arrays(self) -> Shared:
-        """The counterpart of `shared` for every node."""
-        return self._split.folded(super().exact_arrays)
+    def traced_arrays(self) -> Shared:
+        """With the groups."""
+        return self.shared if self.is_expensive else self._split.folded(super().traced_arrays)
 
-    def _exact_residuals(self, shared: Shared, p: dict[str, Any]) -> jax.Array:
-        linear, nuisance, _ = self.compiled.features(p)
-        return residuals_of_features(shared, linear, nuisance, self.exact_hadronic)
-
-    def exact_log_l(self, shared: Shared, p: dict[str, Any]) -> jax.Array:
-        """At named parameters, from `exact_arrays`."""
-        return self._traced_log_l(shared, self._exact_residuals(shared, p), p)
+    def traced_log_l(self, shared: Shared, p: dict[str, Any]) -> jax.Array:
+        """`traced_residuals` are those before any scale."""
+        return self._scaled_log_l(shared, self.traced_residuals(shared, p), p)
 
     def projected(self, projection: np.ndarray) -> Shared:
         """The scales come before the projection, so it cannot be folded into the matrix."""
-        arrays = self.shared if self.is_expensive else self.exact_arrays
-        return arrays | {"projection": projection}
+        return self.traced_arrays | {"projection": projection}
 
     def projected_residuals(self, shared: Shared, z: jax.Array) -> jax.Array:
-        """From every node, or from the surrogate's."""
+        """At one point."""
         p = self.compiled.model.prior(z)
-        if self.is_expensive:
-            residuals, _ = self._surrogate_residuals(shared, p)
-        else:
-            residuals = self._exact_residuals(shared, p)
-        return jnp.asarray(
-            shared["projection"] @ self._scaled(jnp, shared, residuals, self._scales(p))
-        )
+        scaled = self._scaled(jnp, shared, self.traced_residuals(shared, p), self._scales(p))
+        return jnp.asarray(shared["projection"] @ scaled)
 
 
 def likelihood_of(compiled: CompiledModel, data: np.ndarray) -> CompressedLikelihood:

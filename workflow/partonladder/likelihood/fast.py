@@ -18,7 +18,6 @@ from .features import (
     NODES_SHARE,
     SurrogateTables,
     affordable,
-    log_l_of_features,
     pruned,
     residuals_of_features,
 )
@@ -28,8 +27,6 @@ from .residuals import Residuals
 from .simd import Shared, compile_map
 from .target import Built, Compiler, LeastSquares
 from .traced import Traced
-
-__all__ = ["CompiledModel", "CompressedLikelihood", "log_l_of_features"]
 
 BATCH = 256  # rows, so that their features stay in the cache
 SURROGATE_DRAWS = 2000  # from the prior, to which the surrogate is fitted
@@ -225,49 +222,29 @@ class CompressedLikelihood(LeastSquares):
         tables = self.compiled.surrogate_tables
         return tables.arrays | {"data": tables.basis.T @ (self.data - tables.offset)}
 
-    def surrogate_residuals(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """From a few nodes; and the numbers that must be positive."""
-        compiled = self.compiled
-        tables = compiled.surrogate_tables
-        linear, nuisance, constraints = compiled.features(compiled.model.prior(z), tables.nodes)
+    def _on_few_nodes(self, shared: Shared, p: dict[str, Any]) -> tuple[jax.Array, jax.Array]:
+        tables = self.compiled.surrogate_tables
+        linear, nuisance, constraints = self.compiled.features(p, tables.nodes)
         residuals = residuals_of_features(shared, linear, nuisance, tables.hadronic, tables.picked)
         return residuals, constraints
+
+    def surrogate_residuals(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """From a few nodes; and the numbers that must be positive."""
+        return self._on_few_nodes(shared, self.compiled.model.prior(z))
 
     def surrogate(self, shared: Shared, z: jax.Array) -> tuple[jax.Array, jax.Array]:
         """ln L from those, up to a constant."""
         residuals, constraints = self.surrogate_residuals(shared, z)
         return jnp.asarray(-0.5 * (residuals @ residuals)), constraints
 
-    @cached_property
-    def exact_hadronic(self) -> Traced | None:
-        """What `log_l_of_features` needs beside `exact_arrays`."""
-        collisions = self.compiled.collisions
-        inputs = self.compiled.compressed.numerators.shape[1]
-        return Traced.of(collisions, collisions.exact, inputs) if collisions else None
-
-    def exact_log_l(self, shared: Shared, p: dict[str, Any]) -> jax.Array:
-        """At named parameters, from `exact_arrays` and up to a constant."""
-        linear, nuisance, _ = self.compiled.features(p)
-        return log_l_of_features(shared, linear, nuisance, self.exact_hadronic)
-
-    def projected(self, projection: np.ndarray) -> Shared:
-        """For these combinations of the residuals.
-
-        The exact hadronic tables are too large to compile, so the surrogate's take their place.
-        """
-        arrays = self.shared if self.is_expensive else self.exact_arrays
-        return arrays | {key: projection @ arrays[key] for key in ("matrix", "data")}
-
-    def projected_residuals(self, shared: Shared, z: jax.Array) -> jax.Array:
-        """From every node, or from the surrogate's."""
-        if self.is_expensive:
-            return self.surrogate_residuals(shared, z)[0]
-        linear, nuisance, _ = self.compiled.features(self.compiled.model.prior(z))
-        return residuals_of_features(shared, linear, nuisance)
-
     @property
-    def exact_arrays(self) -> Shared:
-        """The counterpart of `shared` for every node."""
+    def traced_arrays(self) -> Shared:
+        """For `traced_residuals`: those of every node, or else the surrogate's.
+
+        Exact hadronic tables are too large to compile.
+        """
+        if self.is_expensive:
+            return self.shared
         compressed = self.compiled.compressed
         ratios = np.vstack([compressed.numerators, compressed.denominators])
         arrays = {
@@ -278,6 +255,25 @@ class CompressedLikelihood(LeastSquares):
         }
         if compressed.reads is not None and compressed.read_offsets is not None:
             arrays |= {"reads": compressed.reads, "read_offsets": compressed.read_offsets}
-        if hadronic := self.exact_hadronic:
-            return arrays | hadronic.arrays | {"matrix": hadronic.matrix(compressed)}
         return arrays
+
+    def traced_residuals(self, shared: Shared, p: dict[str, Any]) -> jax.Array:
+        """At named parameters, as exactly as JAX can have them."""
+        if self.is_expensive:
+            return self._on_few_nodes(shared, p)[0]
+        linear, nuisance, _ = self.compiled.features(p)
+        return residuals_of_features(shared, linear, nuisance)
+
+    def traced_log_l(self, shared: Shared, p: dict[str, Any]) -> jax.Array:
+        """From those, up to a constant."""
+        residuals = self.traced_residuals(shared, p)
+        return jnp.asarray(-0.5 * (residuals @ residuals))
+
+    def projected(self, projection: np.ndarray) -> Shared:
+        """For these combinations of the traced residuals."""
+        arrays = self.traced_arrays
+        return arrays | {key: projection @ arrays[key] for key in ("matrix", "data")}
+
+    def projected_residuals(self, shared: Shared, z: jax.Array) -> jax.Array:
+        """At one point."""
+        return self.traced_residuals(shared, self.compiled.model.prior(z))

@@ -56,12 +56,6 @@ def residuals_of_features(
     return jnp.asarray(shared["matrix"] @ features - shared["data"])
 
 
-def log_l_of_features(shared: Shared, *features: Any) -> jax.Array:
-    """ln L, up to a constant, from those residuals."""
-    residuals = residuals_of_features(shared, *features)
-    return jnp.asarray(-0.5 * (residuals @ residuals))
-
-
 class SurrogateTables(NamedTuple):
     """What the surrogate needs, apart from the data."""
 

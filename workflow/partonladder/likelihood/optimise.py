@@ -138,9 +138,13 @@ def polish(likelihood: CompressedLikelihood, z: np.ndarray, rough: bool = False)
 
     The prior is released in stages, so that no parameter sticks to a bound.
     """
-    squares, iterations = (cheapest(likelihood), 6) if rough else (likelihood, 60)
+    cheap = cheapest(likelihood)
+    stages = [(cheap, weight, 6 if rough else 60) for weight in (1e-1, 1e-2, 1e-3, 1e-4, 0.0)]
+    if cheap is not likelihood and not rough:
+        stages += [(likelihood, weight, 12) for weight in (1e-3, 0.0)]
     best = z
-    for weight in (1e-1, 1e-2, 1e-3, 1e-4, 0.0):
-        z = minimise(squares, z, weight, tolerance=1e-3, iterations=iterations)
+    for squares, weight, iterations in stages:
+        start = z if squares is cheap else best  # far out, the surrogate may have led astray
+        z = minimise(squares, start, weight, tolerance=1e-3, iterations=iterations)
         best = max(best, z, key=lambda point: likelihood.log_l(point[None])[0])
     return best

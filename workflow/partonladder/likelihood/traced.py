@@ -1,4 +1,4 @@
-"""The hadronic features in a form that JAX can differentiate, for the surrogate and the Hessian."""
+"""The hadronic features in a form that JAX can differentiate, for the surrogate."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self

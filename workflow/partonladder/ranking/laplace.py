@@ -21,7 +21,6 @@ from scipy.special import logsumexp
 from ..forms.priors import Marginal, Normal, Prior
 from ..likelihood.fast import CompressedLikelihood
 from ..likelihood.simd import Shared, compile_map
-from ..likelihood.target import Compiler
 
 MOST_SWEEPS = 40
 SWEEP_TOLERANCE = 1e-3  # in ln Z
@@ -155,12 +154,12 @@ def laplace(
 
 
 def laplace_at(likelihood: CompressedLikelihood, z: np.ndarray) -> Laplace:
-    """Expand about z, with exact derivatives."""
+    """Expand about z, with JAX's derivatives. With hadronic data they are the surrogate's."""
     prior = likelihood.compiled.model.prior
 
     def log_l(shared: Shared, theta: jax.Array) -> jax.Array:
         named = dict(zip(prior.free, theta, strict=True)) | prior.fixed
-        return likelihood.exact_log_l(shared, named)
+        return likelihood.traced_log_l(shared, named)
 
     def product(shared: Shared, row: jax.Array) -> jax.Array:
         """The gradient at a point, and the Hessian times a direction."""
@@ -170,10 +169,8 @@ def laplace_at(likelihood: CompressedLikelihood, z: np.ndarray) -> Laplace:
 
     theta = prior.theta(z)
     d = len(theta)
-    shared = likelihood.exact_arrays
+    shared = likelihood.traced_arrays
     compiler = likelihood.compiler.for_brief_use()
-    if likelihood.exact_hadronic:  # millions of weights, which XLA loops over
-        compiler = Compiler(xla=True)
     program = compiler.program("hessian", partial(compile_map, product, shared, 2 * d))
     # Row i asks for the direction of parameter i, so that one call gives the whole Hessian.
     rows = np.hstack([np.tile(theta, (d, 1)), np.eye(d)])

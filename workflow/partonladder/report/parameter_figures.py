@@ -20,15 +20,14 @@ from .style import SMALL_TYPE, colour_of, short, styled
 ROW_HEIGHT = 0.125  # inches
 NORMAL_REACH = 3.0  # standard deviations, for which a normal prior is drawn
 DECIDED = 0.5  # the data decide a parameter if they halve its prior's 68% range
-MOST_IN_A_CORNER = 5
+MOST_IN_A_CORNER = 4
 
 
-def _columns(rows: pd.DataFrame, label: str, width: float) -> Iterator[tuple[Axes, pd.DataFrame]]:
+def _columns(rows: pd.DataFrame, label: str, most: int) -> Iterator[tuple[Axes, pd.DataFrame]]:
     """Axes with a line for each parameter, from 0 downwards, and the rows that each is to show."""
-    columns = 1 if len(rows) <= 16 else 2
+    columns = min(1 if len(rows) <= 16 else 2, most)
     lines = math.ceil(len(rows) / columns)
-    size = width if columns > 1 else style.COLUMN
-    figure, axes = style.panels(columns, columns, ROW_HEIGHT * lines + 0.1, size)
+    figure, axes = style.panels(columns, columns, ROW_HEIGHT * lines + 0.1, style.COLUMN)
     figure.supxlabel(label)
     for column, ax in enumerate(axes):
         own = rows[column * lines : (column + 1) * lines]
@@ -69,7 +68,7 @@ def parameters(results: Results, model: str) -> list[Axes]:
     """Each parameter's median and its 68% and 95% ranges, on a line that spans its prior."""
     rows = _with_priors(results, model)
     colour = colour_of(results, model)
-    for ax, own in _columns(rows, "each between the two values at its ends", style.WIDTH):
+    for ax, own in _columns(rows, "each between the two values at its ends", most=1):
         lines = -np.arange(len(own))
         at = {key: (own[key] - own.low) / (own.high - own.low) for key in LEVELS}
         ax.hlines(lines, 0, 1, color="0.85", lw=5)
@@ -103,7 +102,7 @@ def corner(results: Results, model: str, names: list[str] | None = None) -> list
     draws = results.fit(model).draws()[names]
     limits = draws.quantile([0.002, 0.998])
     colour = colour_of(results, model)
-    size = max(0.95 * len(names) + 0.5, style.COLUMN)
+    size = style.COLUMN * max(len(names) / MOST_IN_A_CORNER, 1)
     figure = style.column_figure(size, size)
     grid = figure.add_gridspec(len(names), len(names))
     for row, column in np.transpose(np.tril_indices(len(names))).tolist():
@@ -115,12 +114,13 @@ def corner(results: Results, model: str, names: list[str] | None = None) -> list
             ax.set_yticks([])
         else:
             ax.plot(draws[along], draws[up], ".", color=colour, ms=1.5, mew=0, rasterized=True)
-            ax.set(ylim=limits[up], ylabel="" if column else short(up, 16))
+            ax.set(ylim=limits[up], ylabel="" if column else short(up, 12))
             ax.yaxis.set_major_locator(MaxNLocator(3, prune="both"))
         is_last = row == len(names) - 1
-        ax.set(xlim=limits[along], xlabel=short(along, 16) if is_last else "")
+        ax.set(xlim=limits[along], xlabel=short(along, 12) if is_last else "")
         ax.xaxis.set_major_locator(MaxNLocator(3, prune="both"))
         ax.tick_params(labelbottom=is_last, labelleft=not column)
+        ax.tick_params(axis="x", labelrotation=90)
     return figure.axes
 
 
@@ -131,7 +131,7 @@ def inclusion(results: Results, model: str) -> list[Axes]:
     if rows.empty:
         raise InputError(f"{model} has no parameters that model reduction could switch off")
     colour = colour_of(results, model)
-    for ax, own in _columns(rows, "probability that the data need it", style.COLUMN):
+    for ax, own in _columns(rows, "probability that the data need it", most=2):
         ax.hlines(-np.arange(len(own)), 0, own.inclusion, color=colour, lw=5)
         ax.axvline(0.5, color="0.4", lw=0.6)  # the probability before the data
         ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])

@@ -27,7 +27,7 @@ def _draw_sensitivities(ax: Axes, rows: pd.DataFrame, colours: dict[str, str]) -
     ax.axhline(0, color="0.5", lw=0.5)
     for name, colour in colours.items():
         ax.plot(*curves[name].T, color=colour, label=name)
-    style.log_x(ax, rows.x.min() * 0.99, rows.x.max() * 1.01)
+    style.log_x(ax, rows.x.min() * 0.99, rows.x.max() * 1.01, most=4)
     ax.locator_params(axis="y", nbins=5)
     ax.set_xlabel("x")
 
@@ -48,12 +48,11 @@ def sensitivities(
     rows = rows[rows.flavour.isin(shown)]
     strongest = rows.sensitivity.abs().groupby(rows.dataset).max().nlargest(MOST_NAMED).index
     colours = dict(zip(strongest, PALETTE, strict=False))
-    width = style.WIDTH if shown[1:] else style.COLUMN
-    figure, axes = style.panels(len(shown), 3, height=1.7 if shown[1:] else 2.6, width=width)
+    figure, axes = style.panels(len(shown), 2, 1.4 if shown[1:] else 2.6, style.COLUMN)
     for place, (ax, flavour) in enumerate(zip(axes, shown, strict=True)):
         _draw_sensitivities(ax, rows[rows.flavour == flavour], colours)
         ax.set_title(f"{FLAVOUR_LABELS.get(flavour, flavour)} at {rows.q.iloc[0]:g} GeV")
-        ax.set_ylabel("Δχ²" if place % 3 == 0 else "")
+        ax.set_ylabel("Δχ²" if place % 2 == 0 else "")
     style.legend(figure, [(Line2D([], [], color=c), results.titles[n]) for n, c in colours.items()])
     return axes
 
