@@ -25,7 +25,11 @@ PARTS = {
 }
 parser = argparse.ArgumentParser("make bench FLAGS=...", description=__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=[p for p in PARTS if p != "device"])
-parser.add_argument("--problems", nargs="+", default=["herapdf", "msht20"])
+parser.add_argument("--problems", nargs="+", default=["msht20", "global"], help="forms, or global")
+parser.add_argument(
+    "--particles", type=int, default=1000, help="of the SMC that gives the right ln Z"
+)
+parser.add_argument("--configs", nargs="+", default=["config", "global"], help="for the release")
 parser.add_argument("--samplers", nargs="+", help="partonladder, or those of peers.PEERS")
 parser.add_argument("--seeds", type=int, default=5)
 parser.add_argument(

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from partonladder.inference.run import Run
-from partonladder.likelihood.fast import log_l_of_features
+from partonladder.inference.search import find_modes
 from partonladder.xla_options import QUICK
 
 LEAPS = 16  # in a trajectory of SMC
@@ -38,13 +38,13 @@ def capped(likelihood, seconds):
 
 
 def traced(likelihood):
-    """BlackJAX traces the likelihood itself, so it gets the compressed one in JAX."""
-    compiled = likelihood.compiled
+    """BlackJAX traces the compressed likelihood in JAX; with hadronic data, our surrogate."""
+    prior, arrays = likelihood.compiled.model.prior, likelihood.traced_arrays
+    mode = find_modes(likelihood, np.random.default_rng(0)).centres[:1]
+    constant = likelihood.log_l(mode)[0] - float(likelihood.traced_log_l(arrays, prior(mode[0])))
 
     def log_l(z):
-        features = compiled.features(compiled.model.prior(z))[:2]
-        value = log_l_of_features(likelihood.exact_arrays, *features)
-        return jnp.nan_to_num(value, nan=-1e100) - likelihood.floor / 2
+        return jnp.nan_to_num(likelihood.traced_log_l(arrays, prior(z)), nan=-1e100) + constant
 
     return log_l
 
@@ -61,10 +61,12 @@ def blackjax_smc(likelihood, seed, seconds, size, work):
     deadline, d = time.process_time() + seconds, likelihood.dimension
     hmc = partial(blackjax.hmc.build_kernel(), num_integration_steps=LEAPS)
 
+    log_l = traced(likelihood)
+
     def algorithm(**tuning):
         return blackjax.adaptive_tempered_smc(
             log_prior,
-            traced(likelihood),
+            log_l,
             hmc,
             blackjax.hmc.init,
             tuning,

@@ -5,23 +5,30 @@ import os
 import re
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from partonladder.config import SamplerConfig
 from partonladder.fit.smc import tempered_evidence
-from partonladder.inference.nested.sampling import Settings, generator, sample
+from partonladder.inference.fitter import Fitter
+from partonladder.inference.nested.sampling import generator
 from toys import command, reference
 
 from .peers import PEERS, OutOfTimeError
 from .problems import header, likelihood, model, row, timed
 
 BASELINE_CALLS, TIMED_CALLS = 40.3e6, 300_000
+SMALLEST = 125  # live points, which must exceed 1.5 times the parameters
 GOAL = 0.3  # the RMS error in ln Z
-STEPS = {"grid": 8}  # what `steps: auto` chooses; 4 for the others
+STEPS = 4  # what `steps: auto` chooses
 
 
 def ours(target, seed, _, size, work):
-    return sample(target, Settings(live_points=size, steps=work), generator(seed)).log_z
+    """With the search for the mode, and the trial of the map."""
+    sampler = SamplerConfig(live_points=size)
+    fitter = Fitter(target.compiled.model, sampler, str(seed), {}, {}, Path("fits"))
+    return fitter.sample("real", target, work).log_z
 
 
 def heat(sampler, problem, exact, seeds, cap):
@@ -66,16 +73,14 @@ def compare(args):
     header("problem", "sampler", "size", "work", "seeds", *seconds, "mean error", "RMS error")
     for form in args.problems:
         problem = model(form)
-        opinion = tempered_evidence(likelihood(problem), generator(0), 1000)
+        opinion = tempered_evidence(likelihood(problem), generator(0), args.particles)
         exact = opinion.log_z
         row(f"{form} ({problem.dimension}): {exact:.2f} ± {opinion.log_z_err:.2f}", *[""] * 8)
-        our_settings = [(size, STEPS.get(form, 4)) for size in (400, 800, 1200, 2400)]
+        our_settings = [(size, STEPS) for size in (SMALLEST, 400, 1200)]
         entrants = {"partonladder": ("partonladder", ours, our_settings)} | PEERS
         for name, (package, sampler, settings) in entrants.items():
             if name in (args.samplers or entrants) and importlib.util.find_spec(package):
                 race(name, sampler, settings, problem, exact, args)
-                if sampler is ours:  # also at the size of the comparison with stock dynesty
-                    race(name, sampler, [(1200, STEPS.get(form, 4))], problem, exact, args)
 
 
 def against_baseline(args):
@@ -88,7 +93,10 @@ def against_baseline(args):
     )
     calls, seconds = map(float, re.search(r"(\d+) calls, (\d+) CPU s", printed).groups())
     baseline, problem = seconds / calls * BASELINE_CALLS, model("msht20")
-    runs = [timed(ours, likelihood(problem), seed + 1, None, 1200, 4) for seed in range(args.seeds)]
+    runs = [
+        timed(ours, likelihood(problem), seed + 1, None, SMALLEST, STEPS)
+        for seed in range(args.seeds)
+    ]
     log_z, seconds = np.transpose(runs)
     header(
         "baseline, scaled",

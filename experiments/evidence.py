@@ -8,7 +8,7 @@ from hard_cases import CASES
 from partonladder.closure.steps import FEWEST_STEPS
 from partonladder.fit.smc import tempered_evidence
 from partonladder.inference.search import find_modes
-from toys import closed_form, default_config, dis648_config
+from toys import closed_form, default_config, dis648_config, shipped
 
 
 def ranked(chain, model=None):
@@ -19,6 +19,7 @@ def ranked(chain, model=None):
     if entry.status != "ranked":
         return row
     return row | {
+        "kernel": entry.fit.kernel,
         "steps": entry.certificate.steps,
         "log_z": entry.fit.summary.log_z,
         "log_z_err": entry.fit.summary.log_z_err,
@@ -34,17 +35,25 @@ def dis648(seeds=range(1, 6)):
             yield ranked(Chain(dis648_config(seed=seed)))
 
 
-def single_runs_of_the_map(seeds=range(1, 21)):
-    """On dis648, each with a map of its own, and then tempered SMC."""
-    fitter = Chain(dis648_config()).fitter()
+def single_runs(chain, model, particles, seeds=range(1, 21)):
+    """Each with a map of its own, and then tempered SMC."""
+    fitter = chain.fitter(chain.models[model])
     likelihood = fitter.likelihood()
     modes = find_modes(likelihood, fitter.rng("modes"))
     for seed in seeds:
         run = replace(fitter, seed=str(seed)).sample("real", likelihood, FEWEST_STEPS, modes)
         method = "map" if run.is_mapped else "reflective"
         yield {"method": method, "seed": seed, "log_z": run.log_z, "log_z_err": run.log_z_err}
-    smc = tempered_evidence(likelihood, fitter.rng("smc"), 1500)
+    smc = tempered_evidence(likelihood, fitter.rng("smc"), particles)
     yield {"method": "SMC", "log_z": smc.log_z, "log_z_err": smc.log_z_err}
+
+
+def single_runs_on_dis648():
+    return single_runs(Chain(dis648_config()), "msht20", particles=1500)
+
+
+def single_global_runs():
+    return single_runs(Chain(shipped("global")), "msht20_order2_free", particles=800)
 
 
 def default_ladder(seeds=range(1, 12)):
@@ -58,11 +67,11 @@ def default_ladder(seeds=range(1, 12)):
 
 def grid():
     """It is linear, so its evidence has a closed form."""
-    chain = Chain(default_config(models=[{"form": "grid"}]))
+    chain = Chain(default_config(models=[{"form": "grid"}], theory={"tolerance": 1}))
     yield ranked(chain) | {"exact": closed_form(chain.fitter().likelihood())[0]}
 
 
-def wide_priors(widths=(1, 2)):
+def wide_priors(widths=(1, 1.5, 2)):
     """Of msht20's Chebyshev coefficients."""
     for width in widths:
         model = {"form": "msht20", "prior": {"*_a?": [-width, width]}}
@@ -82,4 +91,5 @@ def hard_posteriors(names=tuple(CASES), seeds=range(1, 11)):
                 yield {"problem": name, "seed": seed, **found}
 
 
-EXPERIMENTS = [dis648, single_runs_of_the_map, default_ladder, grid, wide_priors, hard_posteriors]
+EXPERIMENTS = [dis648, single_runs_on_dis648, single_global_runs, default_ladder, grid]
+EXPERIMENTS += [wide_priors, hard_posteriors]

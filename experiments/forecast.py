@@ -44,6 +44,8 @@ def forecast_refits(outcomes=3):
     more = config.model_copy(update={"datasets": [*config.datasets, *config.studies.forecast]})
     datasets = [*problem.datasets, new]
     larger = Problem(datasets, build_theory(more, datasets), np.r_[problem.t0, new.value])
+    sources = np.pad(problem.tolerance_sources, ((0, len(new)), (0, 0)))  # the new points have none
+    larger = replace(larger, tolerance=problem.tolerance, tolerance_sources=sources)
     refitters = {n: replace(f, model=replace(f.model, problem=larger)) for n, f in fitters.items()}
 
     x = next(iter(drawn.values())).band_x

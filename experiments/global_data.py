@@ -4,14 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import yaml
 
 from chain import Chain, uncertified_run
 from partonladder.closure.ensemble import l1_pull
 from partonladder.posterior.draws import interpolation_error
 from partonladder.theory.fk import FLAVOURS
 from theories import moments
-from toys import ROOT, default_config, reference
+from toys import shipped
 
 # Each is added to those before it. They go by the start of a dataset's name in nnpdf-data.
 CLASSES = {
@@ -32,15 +31,9 @@ PROBES = {
 ALPHA_S = [0.110, 0.124]  # with these data, 0.105 to 0.130 is refused as too wide to interpolate
 
 
-def shipped(name):
-    return default_config(**yaml.safe_load((ROOT / f"config/{name}.yaml").read_text()))
-
-
 def data_classes():
     """What each class of global-lhc.yaml's data does to the 68% bands."""
-    config = shipped("global-lhc")
-    config["theory"]["tables"] = str(reference("tables"))
-    chain = Chain(config)
+    chain = Chain(shipped("global-lhc"))
     whole = chain.fitter(chain.models["msht20_order2_free"])
     starts = ()
     for name, more in CLASSES.items():
@@ -72,7 +65,7 @@ def global_theories():
         for planned in chain.plan.models:
             fitter = chain.fitter(planned)
             model = fitter.model
-            run, summary = uncertified_run(fitter, steps=6)  # the most that tuning chooses
+            run, summary = uncertified_run(fitter, steps=4)
             row = {"theory": name, "model": planned.name, "log_z": run.log_z}
             row |= {"log_z_err": run.log_z_err, "log_g": model.problem.log_g}
             row["chi2_per_point"] = summary.chi2_min / summary.n_data

@@ -20,7 +20,7 @@ STEPS = 4
 
 def herapdf_under(theories, live_points):
     changes = {"models": [{"form": "herapdf"}], "sampler": {"live_points": live_points}}
-    return Chain(default_config(theories=theories, **changes))
+    return Chain(default_config(theories=theories, theory={"tolerance": 1}, **changes))
 
 
 def alpha_s_scan(live_points=500):

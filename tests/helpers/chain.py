@@ -4,7 +4,7 @@ test_identity.py shows that the workflow gives the same tables.
 """
 
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
 from unittest.mock import patch
@@ -70,12 +70,14 @@ class Chain:
             setattr(self, step, self._remembered(getattr(self, step)))
 
     def _remembered(self, step):
-        by_name = cache(lambda name: step(self.models[name]))
+        done = {}
 
         def call(model=None):
             model = model or self.plan.models[0]
             self.models.setdefault(model.name, model)
-            return by_name(model.name)
+            if (key := (model.certificate, model.health)) not in done:
+                done[key] = step(model)
+            return done[key]
 
         return call
 

@@ -142,6 +142,7 @@ def tables_of(names, datasets):
         **dict.fromkeys(("prior_weight", "searched", "adequacy_pull"), 1.0),
         status="ranked",
         jeffreys="weak",
+        kernel="map",
         n_params=14 + 3 * np.arange(len(names)),
         n_data=sum(map(len, datasets)),
         log_z=gaps - 400,

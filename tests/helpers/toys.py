@@ -170,6 +170,14 @@ def default_config(**changes):
     return yaml.safe_load((ROOT / "config/config.yaml").read_text()) | changes
 
 
+def shipped(name):
+    """One of the configs in config/. Any tables that it needs are the reference's."""
+    config = default_config(**yaml.safe_load((ROOT / f"config/{name}.yaml").read_text()))
+    if "tables" in config.get("theory", {}):
+        config["theory"]["tables"] = str(reference("tables"))
+    return config
+
+
 def dis648_config(**changes):
     folder = reference("dis648")
     rows = [line.split(",") for line in (folder / "prior.csv").read_text().split()[1:]]

@@ -89,7 +89,7 @@ def test_every_bound_of_a_key_is_stated():
         for number in numbers_in(most)
     }
     assert bounds - stated == set()
-    own_validators = {"sampler.steps", "theory.alpha_s"}
+    own_validators = {"sampler.steps", "theory.alpha_s", "theory.tolerance"}
     assert {key for key, _ in stated if "." in key} <= {key for key, _ in bounds} | own_validators
 
 

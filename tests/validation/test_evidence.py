@@ -27,6 +27,18 @@ def test_dis648_has_its_evidence_at_default_settings():
     assert table.complexity.between(11, 16).all()
 
 
+@pytest.mark.parametrize("runs", [evidence.single_runs_on_dis648, evidence.single_global_runs])
+def test_single_runs_of_the_map_have_their_quoted_errors(runs):
+    *mapped, smc = pd.DataFrame(runs()).itertuples()
+    assert {run.method for run in mapped} == {"map"}
+    errors = np.array([run.log_z - smc.log_z for run in mapped])
+    assert abs(errors.mean()) < 0.1
+    assert (
+        np.sqrt(np.mean((errors / [np.hypot(r.log_z_err, smc.log_z_err) for r in mapped]) ** 2))
+        <= 1.3
+    )
+
+
 @pytest.mark.parametrize("seeds", [range(2, 7), range(7, 12)], ids=str)
 def test_the_default_ladder_is_ranked_whatever_the_seed(seeds):
     all_ranked(evidence.default_ladder(seeds))
@@ -42,7 +54,7 @@ def test_the_grid_has_its_closed_form_evidence():
     assert abs(row.log_z - row.exact) < 3 * row.log_z_err
 
 
-@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("width", [1, 1.5, 2])
 def test_with_wide_chebyshev_priors_the_evidence_is_that_of_tempered_smc(width):
     (row,) = all_ranked(evidence.wide_priors([width])).itertuples()
     assert abs(row.log_z - row.smc) < 3 * np.hypot(row.log_z_err, row.smc_err)

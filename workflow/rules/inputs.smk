@@ -177,7 +177,7 @@ def left_out():
     with without_traceback():
         if not PLAN.left_out:
             raise InputError("tension needs at least two datasets")
-    return PLAN.left_out
+    return [PLAN.in_tension, *PLAN.left_out]
 
 
 def earlier():

@@ -43,11 +43,10 @@ rule refit:
 rule tension:
     """Tabulate the tension of each dataset with the rest."""
     input:
-        **own_theory(lambda wildcards: PLAN.studied),
+        **own_theory(lambda wildcards: PLAN.in_tension),
         published=ladder_before(*layout.STUDY_FILES["tension"]),
         data=shared(layout.DATA),
-        ladder=shared(layout.LADDER),
-        fit=of_models(layout.MERGED_FIT, lambda: [PLAN.studied]),
+        fit=of_models(layout.MERGED_FIT, lambda: [PLAN.in_tension]),
         certificates=of_models(layout.CERTIFICATE, left_out),
         healths=of_models(layout.HEALTH, left_out),
     output:

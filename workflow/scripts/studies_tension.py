@@ -12,16 +12,15 @@ from partonladder.likelihood.target import Compiler
 from partonladder.provenance.entries import read_entries, studied_entry
 from partonladder.ranking.explain import mode_of
 from partonladder.ranking.held_out import held_out
-from partonladder.ranking.ladder import Ladder
 from partonladder.results.formats import as_csv
 from partonladder.results.tables.held_out import held_out_columns
 from partonladder.studies.tension import is_independent, tension_row
 
 with Job() as job:
-    studied = job.plan.studied
-    whole = studied_entry(job.plan, Ladder.read(job.input("ladder")).entries)
+    studied = job.plan.in_tension
     verdicts = map(job.inputs, ("certificates", "healths"))
-    parts = read_entries(job.plan, job.plan.left_out, job.datasets, *verdicts)
+    entries = read_entries(job.plan, [studied, *job.plan.left_out], job.datasets, *verdicts)
+    whole, parts = studied_entry(job.plan, entries[:1]), entries[1:]
     problem = job.problem_of(studied)
     model = Model(studied.form, studied.prior, problem)
     compiled = CompiledModel(model, Compiler(xla=job.config.sampler.compiler == "xla"))

@@ -90,7 +90,7 @@ def test_a_list_of_orders_gives_one_model_each():
             "lacks: give `fk`",
         ),
         ({"datasets": [{"table": "no.csv", "observable": "f2_proton"}]}, "no.csv does not exist"),
-        ({"datasets": [{"table": "no.csv"}]}, "a table needs `fk`, or an `observable`"),
+        ({"datasets": [{"table": "no.csv"}]}, "a table needs `fk`, `grid`, or an `observable`"),
         ({"datasets": default_config()["datasets"] * 2}, "duplicate dataset"),
     ],
 )

@@ -57,6 +57,8 @@ def results(tmp_path_factory):
         status=["ranked", "ranked", "uncertified"],
         adequate=[False, True, None],
         chi2_min=[150.0, 31.0, None],
+        chi2_judged=[150.0, 31.0, None],
+        tolerance=[1.0, 1.0, None],
         n_data=30,
         prior_weight=1.0,
     )

@@ -102,10 +102,10 @@ def test_the_reported_evidence_is_dynestys_integral_of_the_same_points(kernel):
     assert theirs.logz[-1] - ours.log_z == pytest.approx(convention, rel=0.2)
 
 
-def test_one_file_imports_dynesty():
+def test_one_file_of_each_method_imports_dynesty():
     importers = [
-        path.name
+        f"{path.parent.name}/{path.name}"
         for path in (ROOT / "workflow").rglob("*.py")
         if re.search(r"^\s*(from|import) dynesty", path.read_text(), re.MULTILINE)
     ]
-    assert importers == ["samplers.py"]
+    assert sorted(importers) == ["mapped/sampling.py", "nested/samplers.py"]

@@ -63,7 +63,7 @@ def test_an_error_scale_has_its_closed_form(here, monkeypatch, kind, seed):
     chain = project(
         monkeypatch,
         scatter=(1.9, 0.8),
-        theory={"error_scale": kind, "alpha_s": 0.114},
+        theory={"error_scale": kind, "alpha_s": 0.114, "tolerance": 1},
         seed=1 + seed,
     )
     model, run, log_z = sampled(chain)

@@ -35,7 +35,9 @@ SLAC = {"nnpdf": "SLAC_NC_NOTFIXED_P_EM-F2", "variant": "legacy"}
 
 def test_a_run_without_a_ranked_model_gets_a_page_on_which_names_stay_text(tmp_path):
     ladder = build_ladder([Entry(NAME, 3, 30, "", 1.0, 1.0, None, None, crash=NAME)])
-    tables = ladder_tables(ladder) | {"bands": pd.DataFrame(columns=["model"])}
+    tables = ladder_tables(ladder, made_up.NO_TOLERANCE) | {
+        "bands": pd.DataFrame(columns=["model"])
+    }
     messages = verdict(ladder, {}, tables, [f"A note on {NAME}."]) + failures(ladder)
     write_report(
         tmp_path, made_up.results_in(tmp_path, tables, [made_up.fixed_target(NAME)], messages)
@@ -113,7 +115,9 @@ def test_the_top_says_what_was_fitted():
     ]
     theory = {"alpha_s": 0.114, "target_mass": 0}
     config = parse_config(default_config(datasets=entries, theory=theory))
-    facts = what_was_fitted(config, [made_up.fixed_target(), made_up.w_and_z()])
+    facts = what_was_fitted(
+        config, [made_up.fixed_target(), made_up.w_and_z()], made_up.NO_TOLERANCE
+    )
     said = {fact.topic: fact.text for fact in facts}
     assert "42 points in 2 datasets" in said["Data"]
     assert "30 from deep-inelastic scattering, and 12 from hadron" in said["Data"]
@@ -130,7 +134,10 @@ def test_the_top_says_where_the_models_theories_differ():
     models[1]["theory"] = own
     entries = [SLAC]
     config = parse_config(default_config(datasets=entries, models=models))
-    said = {fact.topic: fact.text for fact in what_was_fitted(config, [made_up.fixed_target()])}
+    said = {
+        fact.topic: fact.text
+        for fact in what_was_fitted(config, [made_up.fixed_target()], made_up.NO_TOLERANCE)
+    }
     assert said["αs"] == "0.118 at 91.2 GeV.\nBut for b: Fitted between 0.11 and 0.12, at 91.2 GeV."
     assert "But for b: NLO evolution from Q = 1.65 GeV; 30 points from NLO" in said["Order in QCD"]
     assert "But for b: Massless" in said["Heavy quarks"]

@@ -31,7 +31,9 @@ def test_each_negative_control_is_refused_a_certificate(here, monkeypatch, contr
 
 @pytest.mark.parametrize(("most", "status"), [(8, "ranked"), (2, "unhealthy")])
 def test_a_fit_grows_until_its_error_is_within_budget_or_it_is_unhealthy(here, most, status):
-    chain = Chain(tiny_project(here, models=ONE, health={"error_budget": 0.13, "most_runs": most}))
+    chains = {"kernel": "reflective", "live_points": 80, "steps": 4}  # the map needs no third run
+    health = {"error_budget": 0.13, "most_runs": most}
+    chain = Chain(tiny_project(here, models=ONE, health=health, sampler=chains))
     entry = chain.entry()
     fit = entry.health.fit
     assert entry.status == status

@@ -60,7 +60,7 @@ def test_tables_are_shared_and_a_rung_leaves_the_others_keys_alone():
     assert len({each["coupling"] for each in keys if "coupling" in each}) == 1
     assert len({model.key for model in full.models}) == len(full.models)
     assert len({model.form_key for model in full.models}) == 2
-    alone = plan(sampler=config["sampler"])
+    alone = plan(sampler=config["sampler"], theory=config["theory"])
     assert (alone.models[0].key, alone.models[0].seed) == (full.models[0].key, full.models[0].seed)
 
 

@@ -57,6 +57,12 @@ def _enough_runs(
     return runs
 
 
+def _blames_the_map(gate: Gate) -> bool:
+    """Chance can take a value past its limit, but not twice as far."""
+    is_far = gate.high is not None and abs(gate.value) > 2 * gate.high
+    return not gate.passed and (gate.gate in FAULTS_OF_THE_MAP or is_far)
+
+
 def _check(
     fitter: Fitter, limits: Limits, runs: Sequence[Fit], modes: Modes, prefix: str, work: int
 ) -> Checked:
@@ -99,8 +105,7 @@ def check_up(
         else:
             first = stages[FIRST]
             prefix = f"confirm{first.runs}-"
-            failed = {gate.gate for gate in first.gates if not gate.passed}
-            second = by_chains if failed & FAULTS_OF_THE_MAP else fitter
+            second = by_chains if any(map(_blames_the_map, first.gates)) else fitter
             enough = _enough_runs(second, limits, [], 2 * steps, first.modes, prefix)
             stages[stage] = _check(second, limits, enough, first.modes, prefix, work=2)
         return stages[stage].gates

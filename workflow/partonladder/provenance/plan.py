@@ -289,6 +289,13 @@ class Plan:
         rigid = [model for model in self.models if not model.config.freedom]
         return max(named or rigid or self.models, key=lambda model: len(model.prior.free))
 
+    def _as_stated(self, model: ModelConfig, name: str) -> ModelConfig:
+        """Without a tolerance. A study weighs its own models, so none of them has `weight: 0`."""
+        own = model.theory
+        changes = (self.config.theories[own] if isinstance(own, str) else own) or {}
+        update = {"name": name, "theory": changes | {"tolerance": 1}, "weight": model.weight or 1}
+        return model.model_copy(update=update)
+
     @cached_property
     def earlier(self) -> dict[tuple[str, bool], list[ModelPlan]]:
         """For the future tests: the averaged models on each earlier part of the data.
@@ -300,23 +307,26 @@ class Plan:
         for number, (part, subset) in enumerate(earlier_parts(config).items(), start=1):
             for model in filter(lambda model: model.weight, config.models):
                 tolerant = model.model_copy(update={"name": f"{model.name}_part_{number}"})
-                own = model.theory
-                changes = (config.theories[own] if isinstance(own, str) else own) or {}
-                update = {"name": f"{tolerant.name}_stated", "theory": changes | {"tolerance": 1}}
-                for as_stated, its in enumerate([tolerant, model.model_copy(update=update)]):
+                stated = self._as_stated(model, f"{tolerant.name}_stated")
+                for as_stated, its in enumerate([tolerant, stated]):
                     planned = self.model(its, subset, own_tolerance=True)
                     fits.setdefault((part, bool(as_stated)), []).append(planned)
         return fits
 
     @cached_property
+    def in_tension(self) -> ModelPlan:
+        """The studied model at the stated errors, since a tolerance would take up any tension."""
+        return self.model(self._as_stated(self.studied.config, self.studied.name))
+
+    @cached_property
     def left_out(self) -> list[ModelPlan]:
-        """For the tension study: the studied model without each dataset, and then on it alone."""
+        """For the tension study: that model without each dataset, and then on it alone."""
         studied = self.studied.config
         everything = range(len(self.config.datasets))
         models = []
         for index in everything if len(everything) > 1 else ():
             rest = [i for i in everything if i != index]
             for word, subset in (("without", rest), ("only", [index])):
-                named = studied.model_copy(update={"name": f"{studied.name}_{word}_{index + 1}"})
+                named = self._as_stated(studied, f"{studied.name}_{word}_{index + 1}")
                 models.append(self.model(named, subset))
         return models

@@ -89,6 +89,7 @@ class Store:
     def models(self) -> Iterator[ModelPlan]:
         """The config's models, and then the studies'."""
         yield from self.plan.models
+        yield self.plan.in_tension
         yield from self.plan.left_out
         with suppress(InputError):  # a part that these data lack stops only the future tests
             yield from chain(*self.plan.earlier.values())

@@ -12,13 +12,7 @@ def is_independent(problem: Problem, index: int) -> bool:
     """Are this dataset's errors uncorrelated with all the others'?"""
     datasets = problem.datasets
     others = {source for i, d in enumerate(datasets) if i != index for source in d.shared_sources}
-    own = problem.rows_of([index])
-    widening = problem.widening
-    return not (
-        others & set(datasets[index].shared_sources)
-        or problem.theory_covariance is not None
-        or (widening[own].any(axis=0) & widening[~own].any(axis=0)).any()
-    )
+    return not others & set(datasets[index].shared_sources) and problem.theory_covariance is None
 
 
 def tension_row(

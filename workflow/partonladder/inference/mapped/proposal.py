@@ -22,8 +22,9 @@ LEAST_EFFICIENCY = 0.06
 # ±1.5, where its ln Z is 3 too low.
 MOST_FAILED = 0.1
 NOTABLE_MODE = 0.01  # of the posterior, by the search's rough masses
-# A mode on the same valley has a weight like any other point's. One that fills so much more of the
-# posterior than of the draws would be met by a few of them, or by none.
+# A mode on the map's valley has a weight like any other point's: the shipped forms' are within a
+# factor 3 of Z. One that fills so much more of the posterior than of the draws would be met by a
+# few of them, or by none. That can be so of the map's own mode, if the Jacobian misses its shape.
 HEAVIEST_MODE = 30.0
 CUT_DRAWS = 2**13  # allowed ones, which give a cut prior's share to 1%
 
@@ -76,9 +77,8 @@ class Proposal:
 
     def _draws_from(self, modes: Modes, log_z: float) -> bool:
         """From every mode that matters?"""
-        centres = modes.centres[softmax(modes.log_masses) > NOTABLE_MODE]
-        if len(centres) < 2:
-            return True
+        shares = softmax(modes.log_masses)
+        centres = modes.centres[shares >= min(NOTABLE_MODE, shares.max())]
         at_modes = self.draws(self.transport.straightened(centres) - self.centre)
         is_met = at_modes.log_weights < log_z + np.log(HEAVIEST_MODE)
         return bool((self.transport.reaches(centres) & is_met).all())
