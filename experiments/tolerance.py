@@ -3,11 +3,16 @@
 The fits here are single runs, with no certificate and no second opinion.
 """
 
+import os
 from dataclasses import replace
 
 import numpy as np
+import pytest
+from scipy.special import softmax
 
 from chain import Chain
+from partonladder.api import Results
+from partonladder.config import TheoryConfig
 from partonladder.coverage.truths import from_tables, probe_x
 from partonladder.data.experiments import experiments
 from partonladder.inference.nested.sampling import generator
@@ -16,8 +21,11 @@ from partonladder.likelihood.tolerance import Tolerance, flexible_fit
 from partonladder.posterior.unseen import given_the_rest
 from partonladder.ranking.explain import mode_of
 from partonladder.ranking.held_out import held_out
-from partonladder.theory.fk import named_curves
-from toys import shipped
+from partonladder.studies.future import Foreseen, future_rows
+from partonladder.theory.fk import FLAVOURS, named_curves
+from partonladder.theory.lhapdf_set import LhapdfSet
+from partonladder.theory.settings import Settings
+from toys import reference, shipped
 
 STEPS = 4
 LEADING = "msht20_order2_free"
@@ -28,6 +36,12 @@ def fitted(fitter, problem):
     fitter = replace(fitter, model=replace(fitter.model, problem=problem))
     run = fitter.sample("real", fitter.likelihood(), STEPS)
     return run, fitter.model.prior.theta(run.z[run.draws(1024, generator(0))])
+
+
+def published_run():
+    if not (folder := os.environ.get("PARTONLADDER_RESULTS")):
+        pytest.skip("PARTONLADDER_RESULTS does not hold the full path of a results folder")
+    return Results(folder)
 
 
 def measured(problem):
@@ -113,4 +127,38 @@ def held_out_refits(config="global", names=("BCDMS", "NMC", "HERA", "CHORUS", "E
         }
 
 
-EXPERIMENTS = [planted_tolerances, band_widths, held_out_refits]
+def future_tests(config="global-lhc"):
+    """The table of `partonladder run future`, against the run in PARTONLADDER_RESULTS."""
+    chain = Chain(shipped(config))
+    final = published_run().pdf()
+    names = experiments(chain.config.datasets)
+    for (part, as_stated), models in chain.plan.earlier.items():
+        fits, log_z = [], []
+        for planned in models:
+            fitter = chain.fitter(planned)
+            run = fitter.sample("real", fitter.likelihood(), STEPS)
+            whole = replace(fitter.model, problem=chain.whole_problem(planned))
+            fits.append(Foreseen.of(whole, planned.subset, run, generator(0)))
+            log_z.append(run.log_z)
+        average = Foreseen.average(fits, softmax(log_z))
+        fit = {"part": part, "errors": "stated" if as_stated else "tolerance"}
+        for row in future_rows(average, whole.problem, planned.subset, names, final):
+            yield fit | {"tolerance": whole.problem.tolerance} | row
+
+
+def gluon_and_top():
+    """The default run in PARTONLADDER_RESULTS, against a cross section and a gluon that it has not seen."""
+    pdf = published_run().pdf()
+    top = {"nnpdf": "CMS_TTBAR_7TEV_TOT_X-SEC", "variant": "legacy"}
+    (point,) = pdf.confront(top, tables=reference("tables")).points.itertuples()
+    x = np.geomspace(0.07, 0.7, 40)
+    published = LhapdfSet.open(reference("public/NNPDF40_nnlo_as_01180"))
+    gluon = published.at_q0(x, Settings.of(TheoryConfig()))[FLAVOURS.index("g")]
+    band = bands(pdf.xf("g", x))
+    held = ((band["lo95"] <= gluon) & (gluon <= band["hi95"])).mean()
+    yield {key: getattr(point, key) for key in ("data", "sigma", "theory", "pdf_error", "pull")} | {
+        "gluon_held95": held
+    }
+
+
+EXPERIMENTS = [future_tests, gluon_and_top, planted_tolerances, band_widths, held_out_refits]

@@ -98,7 +98,7 @@ def project(tmp_path_factory):
         folder,
         models=ONE,
         studies={"refits": 1, "future": {"at first": ["toy"]}},
-        sampler={"live_points": 200, "steps": 4},
+        sampler={"kernel": "reflective", "live_points": 200, "steps": 4},  # it has checkpoints
     )
     (elsewhere := folder.with_name(folder.name + "-elsewhere")).mkdir()
     (folder / "forms.py").rename(folder / "linked.py")

@@ -32,7 +32,9 @@ def folder(here):
     table = {"independent_variables": [], "dependent_variables": [ratio]}
     (here / "Table_9.yaml").write_text(yaml.safe_dump(table))
     (here / "Table_10.csv").write_text("Q**2,F2D/F2P\n10,0.9\n")
-    (here / "SLAC_NC_EM_D_F2.pineappl.lz4").touch()
+    (here / "z.csv").write_text(blocks("docs/hadronic.md", "csv")[0])
+    for name in ("SLAC_NC_EM_D_F2.pineappl.lz4", "z.pineappl.lz4", "z_nnlo.dat"):
+        (here / name).touch()
     for name in ("grids/LHCB_DY_7TEV_940PB.pineappl.lz4", "cfactor/CF_QCD_LHCB_DY_7TEV_940PB.dat"):
         (here / "tables" / name).parent.mkdir(parents=True)
         (here / "tables" / name).touch()
@@ -46,6 +48,8 @@ def test_each_config_example_plans(folder, text):
     assert chain.plan.models
     if "mine.csv" in text:
         assert len(chain.datasets[-1]) == 3
+    if "z.csv" in text:
+        assert chain.datasets[-1].is_hadronic
 
 
 def test_the_example_form_is_certified_and_fitted(folder):

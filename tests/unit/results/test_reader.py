@@ -25,7 +25,11 @@ def published(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reader")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        chains = {"kernel": "reflective", "live_points": 80, "steps": 4}  # their first points are idle
+        chains = {
+            "kernel": "reflective",
+            "live_points": 80,
+            "steps": 4,
+        }  # their first points are idle
         return Chain(tiny_project(folder, sampler=chains)).results()
 
 

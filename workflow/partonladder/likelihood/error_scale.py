@@ -1,4 +1,4 @@
-"""A sampled scale of the uncertainties, which is the Bayesian counterpart of a tolerance.
+"""A sampled scale of the uncertainties, in every direction alike.
 
 The N whitened residuals of a group of datasets are divided by its scale s. With the determinant,
 
