@@ -128,7 +128,7 @@ def held_out_refits(config="global", names=("BCDMS", "NMC", "HERA", "CHORUS", "E
 
 
 def future_tests(config="global-lhc"):
-    """The table of `partonladder run future`, against the run in PARTONLADDER_RESULTS."""
+    """The future tests, against the run in PARTONLADDER_RESULTS."""
     chain = Chain(shipped(config))
     final = published_run().pdf()
     names = experiments(chain.config.datasets)
@@ -147,7 +147,7 @@ def future_tests(config="global-lhc"):
 
 
 def gluon_and_top():
-    """The default run in PARTONLADDER_RESULTS, against a cross section and a gluon that it has not seen."""
+    """The default run in PARTONLADDER_RESULTS, against a cross section and NNPDF4.0's gluon."""
     pdf = published_run().pdf()
     top = {"nnpdf": "CMS_TTBAR_7TEV_TOT_X-SEC", "variant": "legacy"}
     (point,) = pdf.confront(top, tables=reference("tables")).points.itertuples()

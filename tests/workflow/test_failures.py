@@ -112,7 +112,12 @@ def test_a_run_that_is_killed_at_random_ends_with_the_same_bytes(tmp_path):
     campaigns, kills = 3, 7
     settings = {
         "models": [{"name": "free", "form": "forms.py:Power"}],
-        "sampler": {"live_points": 80, "steps": 12, "checkpoint_seconds": 0.05},
+        "sampler": {
+            "kernel": "reflective",
+            "live_points": 80,
+            "steps": 12,
+            "checkpoint_seconds": 0.05,
+        },
     }
     tiny_project(tmp_path / "whole", **settings)
     start = time.monotonic()

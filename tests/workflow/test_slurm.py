@@ -47,7 +47,12 @@ def test_a_run_outlives_a_cancellation_a_time_limit_and_its_controller(cluster, 
     inside, outage = cluster
     settings = {
         "models": [{"name": "free", "form": "forms.py:Power"}],
-        "sampler": {"live_points": 80, "steps": 24, "checkpoint_seconds": 0.1},
+        "sampler": {
+            "kernel": "reflective",
+            "live_points": 80,
+            "steps": 24,
+            "checkpoint_seconds": 0.1,
+        },
     }
     for name in ("local", "cluster"):
         config = tiny_project(tmp_path / name, **settings)
