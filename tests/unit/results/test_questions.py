@@ -17,6 +17,7 @@ from partonladder.data.nnpdf import hadronic_datasets
 from partonladder.errors import InputError
 from partonladder.report.exhibits import figure_of
 from partonladder.results.comparison import Comparison
+from partonladder.results.messages.summary import summary
 from partonladder.results.observables import title
 from partonladder.results.tables.pulls import chi2_slopes, l2_sensitivity, nuisances
 from toys import tiny_project, write_fk
@@ -153,6 +154,25 @@ def test_the_run_names_what_was_planted(run):
         figures.tolerance(results),
     ):
         assert faults(figure_of(drawn)) == []
+
+
+@pytest.mark.parametrize(
+    ("held68", "held95", "flagged", "answer"),
+    [
+        (0.70, 0.95, False, "Yes."),
+        (0.55, 0.95, False, "With care: it may be too narrow"),
+        (0.70, 0.88, False, "With care: it may be too narrow"),
+        (0.30, 0.55, True, "No: it is too narrow"),
+    ],
+)
+def test_a_band_is_quotable_only_if_it_was_seen_to_cover(run, held68, held95, flagged, answer):
+    tables = {name: run.results.table(name) for name in ("ladder", "held_out", "tolerance")}
+    tables["held_out"]["pull"] = 1.0
+    coverage = {"coverage68": held68, "coverage95": held95, "too_narrow": flagged}
+    tables["foreign_truths"] = pd.DataFrame([{"model": "average", "flavour": "all"} | coverage])
+    ladder = SimpleNamespace(weights={"cubic": 1.0}, missing=[], ranked=[])
+    (quotable,) = summary(ladder, tables)
+    assert quotable.text.startswith(answer)
 
 
 def test_a_run_is_at_no_distance_from_itself_and_another_cut_is_other_data(run):

@@ -65,15 +65,17 @@ def pulls(results: Results) -> list[Axes]:
         found["systematics"] = results.table("nuisances").pull
     _, axes = style.panels(len(found), 2, height=1.4, width=style.COLUMN)
     edges = np.linspace(-FARTHEST, FARTHEST, 26)
-    smooth = np.linspace(-FARTHEST, FARTHEST, 101)
+    smooth = np.linspace(-FARTHEST, FARTHEST, 401)
+    floor = 0.5  # below a count of one
     for ax, (name, values) in zip(axes, found.items(), strict=True):
         counts, _ = np.histogram(values.clip(-FARTHEST, FARTHEST), edges)
         height = len(values) * np.diff(edges)[0] / np.sqrt(2 * np.pi)
         ax.set_yscale("log")
-        ax.stairs(counts, edges, baseline=0.5, fill=True, color=PALETTE[0], alpha=0.5)
-        ax.plot(smooth, height * np.exp(-(smooth**2) / 2), color="black", lw=0.7)
+        ax.stairs(counts, edges, baseline=floor, fill=True, color=PALETTE[0], alpha=0.5)
+        expected = height * np.exp(-(smooth**2) / 2)
+        ax.plot(smooth, np.where(expected > floor, expected, np.nan), color="black", lw=0.7)
         top = 2 * max(counts.max(), height)
-        ax.set(xlabel="pull", title=name, ylim=(0.5, top), xticks=[-3, 0, 3])
+        ax.set(xlabel="pull", title=name, ylim=(floor, top), xticks=[-3, 0, 3])
         style.log_ticks(ax.yaxis, 1, top, most=4)
     axes[0].set_ylabel("count")
     return axes

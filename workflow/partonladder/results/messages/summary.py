@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from ...coverage.scores import ALL
+from ...coverage.scores import ALL, LEAST_COVERAGE
 from ...ranking.average import AVERAGE
 from ...ranking.ladder import Ladder
 from ..observables import title
@@ -50,6 +50,8 @@ def _doubts(tables: Tables) -> Iterator[str]:
         yield "no protons were planted to test it"
     elif narrow := list(coverage.index[coverage.too_narrow]):
         yield f"it is too narrow for {', '.join(narrow)}"
+    elif any(coverage[f"coverage{level}"][ALL] < least for level, least in LEAST_COVERAGE.items()):
+        yield "it may be too narrow, which more planted protons would show"
 
 
 def _quotable(ladder: Ladder, tables: Tables) -> Message:
@@ -65,7 +67,8 @@ def _quotable(ladder: Ladder, tables: Tables) -> Message:
         sentences.append(f"Experiments that are held out are predicted with χ²/N = {overall:.2f}.")
     if not (coverage := _coverage(tables)).empty:
         sentences.append(
-            f"The 68% band holds planted protons {coverage.coverage68[ALL]:.0%} of the time."
+            f"The 68% and 95% bands hold planted protons {coverage.coverage68[ALL]:.0%}"
+            f" and {coverage.coverage95[ALL]:.0%} of the time."
         )
     return Message(SUMMARY, QUOTABLE, " ".join(sentences), alarm=bool(objections))
 
