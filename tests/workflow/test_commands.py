@@ -112,6 +112,12 @@ def project(tmp_path_factory):
     return folder, config
 
 
+def key_in_the_ladder(folder):
+    """The tension study fits the same model at the stated errors, under another key."""
+    (log,) = folder.glob("results/store/logs/analysis.free.*")
+    return log.name.split(".")[2]
+
+
 def test_the_reduction_predicts_the_refit_and_pays_for_its_search(project):
     results = project[0] / "results"
     (refit,) = pd.read_csv(results / "refits.csv").itertuples()
@@ -239,8 +245,9 @@ def test_the_methods_and_a_forecast_are_studies_and_its_outcome_can_be_fitted(pr
 def test_the_killed_run_resumed_its_fits_and_its_archive_alone_gives_the_same_tables(
     project, archive, tmp_path
 ):
+    key = key_in_the_ladder(project[0])
     for rule in ("l1", "fit"):
-        (log,) = project[0].glob(f"results/store/logs/{rule}.free.*.log")
+        (log,) = project[0].glob(f"results/store/logs/{rule}.free.{key}.*.log")
         assert "resuming from the checkpoint" in log.read_text()
     elsewhere = Path(project[1]["datasets"][1]["table"]).parent
     moved = elsewhere.rename(tmp_path / "moved")
@@ -273,7 +280,7 @@ def test_clean_lists_first_and_removes_only_its_own_superseded_files(project, tm
     manifest = read_json(folder / "results/manifest.json") | {"keys": sorted(keys)}
     write_json(folder / "results/manifest.json", manifest)
     needed = {p: file_digest(p) for p in folder.glob("results/store/**/*") if p.is_file()}
-    (own,) = folder.glob("results/store/models/free/*")
+    own = folder / "results/store/models/free" / key_in_the_ladder(folder)
     old = shutil.copytree(own, own.with_name("0" * 16))
     for receipt in folder.glob(f"results/store/receipts/*.{own.name}*"):
         copy = receipt.with_name(receipt.name.replace(own.name, old.name))

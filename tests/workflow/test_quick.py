@@ -122,7 +122,7 @@ def test_the_report_in_a_browser(folder):
     text = check_report(folder / "results/report.html")
     assert "herapdf has the highest evidence" in text
     assert "les_houches is inadequate" in text
-    assert text.index("the average covers too little") < text.index("highest evidence")
+    assert text.index("No: it is too narrow") < text.index("highest evidence")
     assert text.index("648 points in 4 datasets") < text.index("the average covers too little")
     saved = folder / "results/figures"
     assert {p.stem for p in saved.glob("*.pdf")} == {p.stem for p in saved.glob("*.png")}
