@@ -187,6 +187,19 @@ def test_a_run_is_at_no_distance_from_itself_and_another_cut_is_other_data(run):
     assert list(other.datasets().b_n_data) == [15] * 3
 
 
+def test_a_comparison_names_the_changed_files_and_counts_the_others(run):
+    def with_inputs(**inputs):
+        return SimpleNamespace(
+            config=run.results.config, manifest=run.results.manifest | {"inputs": inputs}
+        )
+
+    both = Comparison(with_inputs(same="1", edited="2"), with_inputs(same="1", edited="3", new="4"))
+    assert both.settings().to_numpy().tolist() == [
+        ["contents of edited", "2", "3"],
+        ["files that only this run read", "0", "1"],
+    ]
+
+
 def test_the_page_has_the_users_names_as_text_and_overwrites_nothing_of_theirs(run, here, capsys):
     words = ["compare", str(run.results.folder), str(run.cut.folder), "--names", "<b>all", "$cut"]
     assert cli.main(words) == 0

@@ -60,7 +60,7 @@ def _with_priors(results: Results, model: str) -> pd.DataFrame:
 def _with_error(value: float, error: float) -> str:
     """To the error's first two digits."""
     decimals = int(np.clip(1 - np.floor(np.log10(max(error, 1e-300))), 0, 5))
-    return f"{value:.{decimals}f} ± {error:.{decimals}f}"
+    return f"{value:z.{decimals}f} ± {error:.{decimals}f}"
 
 
 @styled
@@ -85,8 +85,8 @@ def parameters(results: Results, model: str) -> list[Axes]:
             )
             ax.text(1.04, line, f"{ends[1]:.3g}", va="center", size=SMALL_TYPE, color="0.4")
             value = _with_error(row.median, (row.hi68 - row.lo68) / 2)
-            ax.text(2.5, line, value, ha="right", va="center", size=SMALL_TYPE)
-        ax.set(xlim=(-0.45, 2.54), xticks=[])
+            ax.text(2.8, line, value, ha="right", va="center", size=SMALL_TYPE)
+        ax.set(xlim=(-0.45, 2.84), xticks=[])
     return ax.figure.axes
 
 

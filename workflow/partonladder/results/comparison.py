@@ -29,8 +29,7 @@ def _stated(results: Results) -> dict[str, Any]:
     return config.model_dump(mode="json") | {
         "datasets": {entry.label: entry.model_dump(mode="json") for entry in config.datasets},
         "models": {model.name: model.model_dump(mode="json") for model in config.models},
-        "contents of": results.manifest.get("inputs", {}),
-        "version of": results.manifest["versions"],
+        "versions": results.manifest["versions"],
     }
 
 
@@ -47,10 +46,10 @@ class Comparison:
     b: Results
 
     def settings(self) -> pd.DataFrame:
-        """Those that differ. A dataset, a model or a file that only one has is one row."""
+        """Those that differ. A dataset or a model that only one has is one row."""
         first, second = _stated(self.a), _stated(self.b)
         rows = []
-        for section in ("datasets", "models", "contents of", "version of"):
+        for section in ("datasets", "models", "versions"):
             for name in sorted(first[section].keys() ^ second[section].keys()):
                 marks = ["present" if name in run[section] else ABSENT for run in (first, second)]
                 rows.append((f"{section}.{name}", *marks))
@@ -59,7 +58,16 @@ class Comparison:
         a, b = dict(_settings(first)), dict(_settings(second))
         keys = (key for key in a | b if a.get(key) != b.get(key) and not key.endswith("."))
         rows += [(key, a.get(key, ABSENT), b.get(key, ABSENT)) for key in keys]
-        return pd.DataFrame(rows, columns=["setting", "a", "b"])
+        return pd.DataFrame([*rows, *self._files()], columns=["setting", "a", "b"])
+
+    def _files(self) -> Iterator[tuple[str, str, str]]:
+        """A folder of grids has hundreds, so those that only one run read share a row."""
+        a, b = (run.manifest.get("inputs", {}) for run in (self.a, self.b))
+        for path in sorted(a.keys() & b.keys()):
+            if a[path] != b[path]:
+                yield f"contents of {path}", a[path], b[path]
+        if a.keys() != b.keys():
+            yield "files that only this run read", str(len(a.keys() - b)), str(len(b.keys() - a))
 
     def why_incomparable(self) -> str:
         """Why their evidences cannot be compared, or nothing if they can.
