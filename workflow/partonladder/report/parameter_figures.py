@@ -100,7 +100,8 @@ def corner(results: Results, model: str, names: list[str] | None = None) -> list
     if not names:
         raise InputError(f"the data halve the prior's range of no parameter of {model}")
     draws = results.fit(model).draws()[names]
-    limits = draws.quantile([0.002, 0.998])
+    limits = draws.quantile([0.002, 0.998])  # a few far draws would leave the panels empty
+    draws = draws.where(draws.ge(limits.iloc[0]) & draws.le(limits.iloc[1]))
     colour = colour_of(results, model)
     size = style.COLUMN * max(len(names) / MOST_IN_A_CORNER, 1)
     figure = style.column_figure(size, size)
@@ -109,7 +110,7 @@ def corner(results: Results, model: str, names: list[str] | None = None) -> list
         ax = style.add_axes(figure, grid[row, column])
         along, up = names[column], names[row]
         if row == column:
-            counts, edges = np.histogram(draws[along], 20, tuple(limits[along]))
+            counts, edges = np.histogram(draws[along].dropna(), 20, tuple(limits[along]))
             ax.stairs(counts, edges, fill=True, color=colour, alpha=0.6)
             ax.set_yticks([])
         else:
