@@ -14,14 +14,9 @@ t0: {form: herapdf}
 
 # Change a prior with, for example, prior: {uv_delta: [0.3, 1.0], "uv_a*": {normal: [0, 0.5]}}.
 models:
-  # The average. Each flavour has a smooth random factor, so that the band holds a real proton.
-  - name: herapdf_free
-    form: herapdf
-    freedom: 0.6
-    charm: true
-    prior: {"?bar_c": [5, 12], ubar_d: [0, 5]}  # a sea as soft as the other forms'
-  - {name: bernstein_free, form: bernstein, freedom: 0.6, charm: true}
-  - {name: msht20_order2_free, form: msht20, order: 2, freedom: 0.6, charm: true}
+  # The average: gaussian_process, herapdf_free and abmp_free. Each of their flavours has a smooth
+  # random factor, so that the band holds a real proton. docs/forms.md spells them out.
+  - flexible
   # Rigid forms are ranked, but their bands are too narrow to average. They keep the errors as
   # stated, so that their χ² can be held against published ones.
   - {name: les_houches, form: les_houches, weight: 0, theory: &stated {tolerance: 1}}

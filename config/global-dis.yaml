@@ -19,13 +19,7 @@ datasets:
   - {nnpdf: CHORUS_CC_NOTFIXED_PB_NB-SIGMARED, variant: legacy_dw, name: CHORUS nubar}
 
 models:
-  - name: herapdf_free
-    form: herapdf
-    freedom: 0.6
-    charm: true
-    prior: {"?bar_c": [5, 12], ubar_d: [0, 5]}
-  - {name: bernstein_free, form: bernstein, freedom: 0.6, charm: true}
-  - {name: msht20_order2_free, form: msht20, order: 2, freedom: 0.6, charm: true}
+  - flexible
   # Rigid forms: ranked, but not averaged.
   - {name: herapdf, form: herapdf, weight: 0}
   - {name: bernstein, form: bernstein, weight: 0}

@@ -49,22 +49,7 @@ datasets:
   - {nnpdf: CMS_TTBAR_8TEV_TOT_X-SEC, variant: legacy}
   - {nnpdf: CMS_TTBAR_13TEV_TOT_X-SEC, variant: legacy}
 
-models:
-  - name: herapdf_free
-    form: herapdf
-    freedom: 0.6
-    charm: true
-    prior:
-      "?bar_c": [5, 12]
-      ubar_d: [0, 5]
-      # The freedom's usual widths were chosen for F2 alone. These treat d and u alike.
-      <<: &widths
-        "free_?v_*": {normal: [0, 1.02]}
-        "free_?bar_*": {normal: [0, 0.6]}
-        "free_splus_*": {normal: [0, 0.48]}
-  # Not bernstein, whose quarks can be negative: see the limits in docs/hadronic.md.
-  - {name: abmp_free, form: abmp, freedom: 0.6, charm: true, prior: *widths}
-  - {name: msht20_order2_free, form: msht20, order: 2, freedom: 0.6, charm: true, prior: *widths}
+models: [flexible]
 
 # A fit's cost is in proportion to this. Raise it for smaller errors on ln Z.
 sampler: {live_points: 200}

@@ -23,21 +23,7 @@ datasets:
   - {nnpdf: CDF_Z0_1P96TEV_ZRAP, variant: legacy, name: CDF Z}
   - {nnpdf: D0_Z0_1P96TEV_ZRAP, variant: legacy, name: D0 Z}
 
-models:
-  - name: herapdf_free
-    form: herapdf
-    freedom: 0.6
-    charm: true
-    prior:
-      "?bar_c": [5, 12]
-      ubar_d: [0, 5]
-      # The freedom's usual widths were chosen for F2 alone. These treat d and u alike.
-      <<: &widths
-        "free_?v_*": {normal: [0, 1.02]}
-        "free_?bar_*": {normal: [0, 0.6]}
-        "free_splus_*": {normal: [0, 0.48]}
-  - {name: bernstein_free, form: bernstein, freedom: 0.6, charm: true, prior: *widths}
-  - {name: msht20_order2_free, form: msht20, order: 2, freedom: 0.6, charm: true, prior: *widths}
+models: [flexible]
 
 # A fit's cost is in proportion to this. Raise it for smaller errors on ln Z.
 sampler: {live_points: 200}

@@ -1,12 +1,6 @@
 # The run behind docs/results.md, on the default data.
 models:
-  - name: herapdf_free
-    form: herapdf
-    freedom: 0.6
-    charm: true
-    prior: {"?bar_c": [5, 12], ubar_d: [0, 5]}
-  - {name: bernstein_free, form: bernstein, freedom: 0.6, charm: true}
-  - {name: msht20_order2_free, form: msht20, order: 2, freedom: 0.6, charm: true}
+  - flexible
   # Rigid forms: ranked at the stated errors, but not averaged.
   - {name: les_houches, form: les_houches, weight: 0, theory: &stated {tolerance: 1}}
   - {name: herapdf, form: herapdf, weight: 0, theory: *stated}

@@ -10,4 +10,4 @@ sampler: {live_points: 150}
 closure: {realisations: 4}
 foreign_truths: {realisations: 6}
 bands: {draws: 300, q: [100]}
-lhapdf: {replicas: 20}
+lhapdf: {replicas: 20, alpha_s_step: 0}

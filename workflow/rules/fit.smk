@@ -107,3 +107,21 @@ rule analysis:
         runtime=minutes(),
     script:
         "../scripts/ranking_analysis.py"
+
+
+rule vary_alpha_s:
+    """Fit an averaged model at a lower or a higher αs, for the exported sets."""
+    input:
+        **LIKELIHOOD,
+        certificate=certificate_at_central_alpha_s,
+    output:
+        mean=layout.REFIT_MEAN,
+    log:
+        **logs("vary_alpha_s", layout.REFIT_MEAN),
+    conda:
+        "../../envs/partonladder.yaml"
+    resources:
+        mem_mb=megabytes,
+        runtime=minutes(fits=2),
+    script:
+        "../scripts/fit_vary_alpha_s.py"

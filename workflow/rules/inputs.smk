@@ -141,6 +141,16 @@ def real_runs(wildcards):
     return keyed([STORE.path(layout.REAL_RUN, model, run=i) for i in range(CONFIG.health.runs)])
 
 
+def at_other_alpha_s():
+    return [varied for pair in PLAN.at_other_alpha_s.values() for varied in pair]
+
+
+def certificate_at_central_alpha_s(wildcards):
+    for model in PLAN.models:
+        if wildcards.key in [each.key for each in PLAN.at_other_alpha_s.get(model.name, [])]:
+            return keyed(STORE.path(layout.CERTIFICATE, model))
+
+
 def foreign_fits(models):
     """The planted protons and these models' fits to them, unless that stage is switched off."""
     if not CONFIG.foreign_truths.realisations:

@@ -28,6 +28,7 @@ rule tables:
         ladder=shared(layout.LADDER),
         fits=of_models(layout.MERGED_FIT),
         posteriors=of_models(layout.POSTERIOR),
+        means=of_models(layout.REFIT_MEAN, at_other_alpha_s),
         explanations=of_models(layout.EXPLANATION),
     output:
         tables=directory(layout.TABLES),

@@ -1,15 +1,22 @@
 """Write a results folder into the store: the tables, the messages, the fits and the posteriors."""
 
+from contextlib import suppress
+
+import numpy as np
+
 from job import Job
 from partonladder.coverage.scores import coverage_tables, score_realisations
 from partonladder.coverage.truths import Truths
-from partonladder.files import link
+from partonladder.files import NotComputed, link
+from partonladder.fit.refit_mean import RefitMean
 from partonladder.inference.fit import Fit
 from partonladder.posterior.record import Posterior
+from partonladder.posterior.variations import AlphaSVariations
+from partonladder.provenance import layout
 from partonladder.provenance.manifest import write_manifest
 from partonladder.ranking.explanation import Explanation
 from partonladder.ranking.ladder import Ladder
-from partonladder.results.reader import fit_file, posterior_file
+from partonladder.results.reader import VARIATIONS, fit_file, posterior_file
 from partonladder.results.writer import write_results
 
 with Job() as job:
@@ -29,6 +36,13 @@ with Job() as job:
         fits = {name: job.input_of("foreign", name) for name in ladder.weights}
         truths = Truths.read(job.input("truths"))
         coverage = coverage_tables(score_realisations(truths, ladder.ranked, fits))
+    varied = {n: pair for n, pair in job.plan.at_other_alpha_s.items() if ladder.weights.get(n)}
+    if varied:
+        with suppress(NotComputed):  # the refit's job has said why
+            files = [[job.store.file(layout.REFIT_MEAN, m) for m in ms] for ms in varied.values()]
+            means = np.array([[RefitMean.read(file).xf for file in pair] for pair in files])
+            values = [m.theory.config.theory.central_alpha_s for m in varied[min(varied)]]
+            AlphaSVariations(list(varied), values, means).write(folder / VARIATIONS)
     assert job.tolerance
     write_results(
         folder, job.config, job.problem, job.tolerance, ladder, posteriors, explained, coverage

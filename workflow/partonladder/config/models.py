@@ -13,13 +13,28 @@ from pydantic import (
     model_validator,
 )
 
-from ..names import tidy
+from ..names import folded, tidy
 from . import values
 from .section import Section
 from .theory import in_words
 from .values import FormName, Name, Real, Tidy, Whole
 
 MOST_MODELS = 200
+USUAL_FREEDOM = 0.6
+# The word `flexible` in a list of models stands for these, which the shipped configs average. No
+# light quark or gluon of theirs can change its sign from one x to another.
+FLEXIBLE_MODELS: list[dict[str, Any]] = [
+    {"form": "gaussian_process", "charm": True},
+    {
+        "name": "herapdf_free",
+        "form": "herapdf",
+        "freedom": USUAL_FREEDOM,
+        "charm": True,
+        # No negative gluon, and a sea as soft as the other forms'.
+        "prior": {"gminus_*": 0, "?bar_c": [5, 12], "ubar_d": [0, 5]},
+    },
+    {"name": "abmp_free", "form": "abmp", "freedom": USUAL_FREEDOM, "charm": True},
+]
 
 
 class Correlation(Section):
@@ -39,6 +54,14 @@ class FormConfig(Section):
     correlations: list[Correlation] = []
     freedom: Annotated[Real, Field(ge=0, le=3)] = 0.0
     charm: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_process_has_freedom(cls, given: Any) -> Any:
+        form = given.get("form") if isinstance(given, Mapping) else None
+        if isinstance(form, str) and values.form_name(form) == "gaussian_process":
+            return {**given, "freedom": USUAL_FREEDOM} if given.get("freedom") is None else given
+        return given
 
     @field_validator("options")
     @classmethod
@@ -88,6 +111,12 @@ class ModelConfig(FormConfig):
         return self.theory if isinstance(self.theory, str) else in_words(self.theory or {})
 
 
+def _spelt_out(models: list[Any]) -> Iterator[Any]:
+    for given in models:
+        is_word = isinstance(given, str) and folded(given) == "flexible"
+        yield from FLEXIBLE_MODELS if is_word else [given]
+
+
 def _one_per_order(given: Any) -> Iterator[Any]:
     """A missing name is the form's."""
     if not isinstance(given, Mapping):
@@ -115,13 +144,13 @@ def _one_per_theory(model: Any, theories: Mapping[str, Any]) -> Iterator[Any]:
 
 
 def expand_lists(models: Any, info: ValidationInfo) -> Any:
-    """A list of orders or of theories stands for one model each."""
+    """`flexible` stands for three models, and a list of orders or of theories for one each."""
     if not isinstance(models, list):
         return models
     theories = info.data.get("theories", {})
     every_model = (
         model
-        for given in models
+        for given in _spelt_out(models)
         for of_one_order in _one_per_order(given)
         for model in _one_per_theory(of_one_order, theories)
     )

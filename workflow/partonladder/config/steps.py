@@ -74,12 +74,14 @@ class Lhapdf(Section):
     """The exported sets. `models` holds their names, `average` or `all`."""
 
     HESSIAN: ClassVar[str] = "average_hessian"  # the name of that set, after the prefix
+    WITH_ALPHA_S: ClassVar[str] = "_pdfas"  # ends the name of a set with the variations of αs
     MOST_MEMBERS: ClassVar[int] = 1000  # besides member 0
 
     models: Annotated[list[Tidy], BeforeValidator(values.listed)] = ["average"]
     replicas: Annotated[Whole, Field(ge=0, le=MOST_MEMBERS)] = 100
     prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_]{0,40}$")] = "partonladder"
     eigenvectors: Annotated[Whole, Field(ge=0, le=MOST_MEMBERS)] = 200
+    alpha_s_step: Annotated[Real, Field(ge=0, le=0.01)] = 0.001
 
 
 class ForeignTruths(Section):

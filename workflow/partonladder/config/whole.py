@@ -92,8 +92,9 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _exports_are_known(self) -> Self:
-        if Lhapdf.HESSIAN in self.exported:
-            raise ValueError(f"lhapdf.models: the name {Lhapdf.HESSIAN!r} is kept for that set")
+        varied = [name + Lhapdf.WITH_ALPHA_S for name in ("average", Lhapdf.HESSIAN)]
+        for name in {Lhapdf.HESSIAN, *varied} & {*self.exported}:
+            raise ValueError(f"lhapdf.models: the name {name!r} is kept for that set")
         return self
 
     @property

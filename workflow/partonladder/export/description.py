@@ -71,8 +71,13 @@ def _warnings(results: Results, model: str, pdf: Pdf) -> list[str]:
 def set_index(results: Results, model: str, prefix: str, is_hessian: bool = False) -> int:
     """The sets of one run have different ids, and so nearly always have those of two runs."""
     run = int(digest([prefix, results.manifest["tables"]["ladder.csv"]]), 16)
-    place = 2 * [AVERAGE, *sorted(results.manifest["models"])].index(model) + is_hessian
+    place = 4 * [AVERAGE, *sorted(results.manifest["models"])].index(model) + is_hessian
     return FIRST_INDEX + INDEX_STEP * ((run + place) % INDEX_CHOICES)
+
+
+def index_with_alpha_s(index: int) -> int:
+    """That of the same set with the variations of αs, for which `set_index` leaves room."""
+    return index + 2 * INDEX_STEP
 
 
 def about(results: Results, model: str, pdf: Pdf, members: str, index: int) -> dict[str, Any]:

@@ -166,6 +166,29 @@ def _info(members: Sequence[Member], error_type: str, q: np.ndarray) -> dict[str
     }
 
 
+def write_member(
+    path: Path, member: Member, kind: str, theories: Sequence[Settings], info: Mapping[str, Any]
+) -> None:
+    """Its header states where its theory differs from the set's, and LHAPDF looks there first."""
+    blocks = q_blocks(*theories)
+    ends = np.cumsum([len(q) for q in blocks])
+    header = {"PdfType": kind, "Format": "lhagrid1"}
+    header |= {key: value for key, value in _theory_keys(member).items() if value != info[key]}
+    by_block = zip(np.split(member.xf, ends[:-1], axis=2), blocks, strict=True)
+    parts = [_as_yaml(header), *(_block_text(xf, q, info["Flavors"]) for xf, q in by_block)]
+    path.write_text("---\n".join(parts) + "---\n")
+
+
+def member_file(folder: Path, number: int) -> Path:
+    """In the set of this folder."""
+    return folder / f"{folder.name}_{number:04d}.dat"
+
+
+def write_info(folder: Path, info: Mapping[str, Any]) -> None:
+    """It comes last, so that LHAPDF finds no set in a folder whose writing was cut short."""
+    (folder / f"{folder.name}.info").write_text(_as_yaml(info), encoding="utf-8")
+
+
 def write_set(
     folder: Path,
     members: Sequence[Member],
@@ -173,20 +196,10 @@ def write_set(
     theories: Sequence[Settings],
     about: Mapping[str, Any],
 ) -> None:
-    """The set states the theory of member 0, and `about`. Eigenvectors are at one sigma.
-
-    A member's header states where its theory differs from the set's, and LHAPDF looks there first.
-    """
-    blocks = q_blocks(*theories)
-    ends = np.cumsum([len(q) for q in blocks])
-    info = _info(members, error_type, np.concatenate(blocks))
+    """The set states the theory of member 0, and `about`. Eigenvectors are at one sigma."""
+    info = _info(members, error_type, np.concatenate(q_blocks(*theories)))
     kind = "replica" if error_type == "replicas" else "error"
     folder.mkdir(parents=True)
     for i, member in enumerate(members):
-        header = {"PdfType": kind if i else "central", "Format": "lhagrid1"}
-        header |= {key: value for key, value in _theory_keys(member).items() if value != info[key]}
-        by_block = zip(np.split(member.xf, ends[:-1], axis=2), blocks, strict=True)
-        parts = [_as_yaml(header), *(_block_text(xf, q, info["Flavors"]) for xf, q in by_block)]
-        (folder / f"{folder.name}_{i:04d}.dat").write_text("---\n".join(parts) + "---\n")
-    # Last, so that LHAPDF finds no set in a folder whose writing was cut short.
-    (folder / f"{folder.name}.info").write_text(_as_yaml({**about, **info}), encoding="utf-8")
+        write_member(member_file(folder, i), member, kind if i else "central", theories, info)
+    write_info(folder, {**about, **info})

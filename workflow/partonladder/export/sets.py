@@ -14,6 +14,7 @@ from ..posterior.pdf import Pdf
 from ..posterior.pdf_warnings import fault_of, silenced
 from ..ranking.average import AVERAGE
 from ..results.reader import Results
+from .alpha_s import write_with_alpha_s
 from .description import about, set_index
 from .eigenvectors import eigenvectors, hessian_members
 from .lhapdf import NoSet, theories_of, write_set
@@ -28,14 +29,19 @@ def _new_folder(folder: Path | str, prefix: str, name: str) -> Path:
     except ValidationError as error:
         raise InputError(mistakes(error)) from None
     path = Path(folder, f"{prefix}_{name}")
-    if path.exists():
-        raise InputError(f"{path} exists already: remove it, or give another folder or prefix")
+    for taken in filter(Path.exists, [path, path.with_name(path.name + Lhapdf.WITH_ALPHA_S)]):
+        raise InputError(f"{taken} exists already: remove it, or give another folder or prefix")
     return path
 
 
 def _draws(results: Results, model: str) -> Pdf:
     with silenced():  # the set's description carries these warnings
         return results.pdf(model)
+
+
+def _add_alpha_s(results: Results, pdf: Pdf, path: Path) -> None:
+    if variations := results.alpha_s_variations:
+        write_with_alpha_s(path, pdf, variations)
 
 
 def write_lhapdf(
@@ -56,6 +62,8 @@ def write_lhapdf(
     words = f"Member 0 is the mean of the others, which are {replicas} posterior draws."
     described = about(results, model, pdf, words, set_index(results, model, prefix))
     write_set(path, replica_members(pdf, replicas), "replicas", theories_of(pdf), described)
+    if model == AVERAGE:
+        _add_alpha_s(results, pdf, path)
     return path
 
 
@@ -79,4 +87,5 @@ def write_hessian_set(
     index = set_index(results, AVERAGE, prefix, is_hessian=True)
     described = about(results, AVERAGE, pdf, words, index)
     write_set(path, hessian_members(pdf, found), "symmhessian", theories_of(pdf), described)
+    _add_alpha_s(results, pdf, path)
     return found.loss

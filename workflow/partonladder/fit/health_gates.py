@@ -9,7 +9,7 @@ from ..closure.evidence_gates import doubled_gate, mixing_gates
 from ..closure.gate import Gate, sigmas
 from ..closure.recheck import recheck_gate
 from ..closure.two_stage import SIGMAS_FOR_POWER
-from ..forms.priors import Normal, Prior
+from ..forms.priors import Bounded, Prior
 from ..inference.fit import Fit, Summary
 from ..inference.run import Run
 
@@ -25,7 +25,7 @@ def pressed_bounds(prior: Prior, run: Run) -> dict[str, str]:
     return {
         name: "low" if mean < 0.5 else "high"
         for (name, marginal), mean, sd in zip(prior.free.items(), means, spreads, strict=True)
-        if not isinstance(marginal, Normal) and min(mean, 1 - mean) < 1.5 * sd and sd < 0.2
+        if isinstance(marginal, Bounded) and min(mean, 1 - mean) < 1.5 * sd and sd < 0.2
     }
 
 

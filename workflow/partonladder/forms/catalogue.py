@@ -23,6 +23,7 @@ from .bernstein import Bernstein
 from .charm import WithCharm
 from .form import SUM_RULES, Flavours, Form, Parameters
 from .freedom import Flexible
+from .gaussian_process import GaussianProcess
 from .grid import Grid
 from .herapdf import Herapdf
 from .les_houches import LesHouches
@@ -40,6 +41,7 @@ FORMS: dict[str, type[Form]] = {
     "msht20": Msht20,
     "bernstein": Bernstein,
     "abmp": Abmp,
+    "gaussian_process": GaussianProcess,
     "neural": Neural,
     "linear": Linear,
 }

@@ -1,28 +1,28 @@
 """Any form, with fitted charm at q0.
 
 x(c + c̄) is a sum of three fixed shapes, and each one's parameter is the share of the proton's
-momentum that it carries. Just above its threshold, charm need not be positive in the MS-bar
-scheme, so the priors are centred on zero. c = c̄.
+momentum that it carries. c = c̄.
+
+Just above its threshold, charm need not be positive in the MS-bar scheme. At small x, evolution
+soon outgrows a negative start. At large x it never does, so the shapes there are kept positive.
 """
 
 import numpy as np
 from scipy.special import beta
 
 from .form import Extension, Flavours, Form, Parameters
-from .priors import Normal
+from .priors import LogNormal, Normal
 
 # δ and η of x^δ (1-x)^η.
 SHAPES = {
     "charm_small_x": (-0.3, 30.0),  # as evolution makes it, from the gluon
     "charm_sea": (0.3, 9.0),
-    "charm_valence": (
-        2.0,
-        5.0,
-    ),  # intrinsic charm moves with the proton, and peaks near x = 0.3
+    "charm_valence": (2.0, 5.0),  # intrinsic charm moves with the proton, and peaks near x = 0.3
 }
 # Models of intrinsic charm give it up to about 1% of the momentum.
-MOMENTUM = Normal(0.0, 0.005)
-GLUON = (0.0, 5.0)  # the shape in which the gluon gives up that momentum
+POSITIVE = LogNormal(0.0015, 0.8)
+MOMENTA = {"charm_small_x": Normal(0.0, 0.002), "charm_sea": POSITIVE, "charm_valence": POSITIVE}
+GLUON = (1.0, 12.0)  # the gluon gives up that momentum near x = 0.1, where it has plenty
 
 
 def _unit_momentum(x: np.ndarray, delta: float, eta: float) -> np.ndarray:
@@ -33,7 +33,7 @@ class WithCharm(Extension):
     """Any charm of the form's own is added to."""
 
     def __init__(self, form: Form) -> None:
-        super().__init__(form, dict.fromkeys(SHAPES, MOMENTUM))
+        super().__init__(form, MOMENTA)
 
     def xf(self, x: np.ndarray, p: Parameters) -> Flavours:
         """x·f at q0."""

@@ -33,6 +33,9 @@ class Form:
     smooth: bool = False
     """Is it as smooth as a power law times a low polynomial? `freedom` then needs fewer nodes."""
 
+    freedom_knots: int = 10
+    """How many knots `freedom` gives each flavour. More of them resolve finer detail."""
+
     def xf(self, x: np.ndarray, p: Parameters) -> Flavours:
         """x·f at q0 for g, u, ubar, d, dbar, s, sbar and, if it has charm, c and cbar."""
         raise NotImplementedError
@@ -49,6 +52,7 @@ class Extension(Form):
         self.sum_rules = form.sum_rules
         self.files = form.files
         self.smooth = form.smooth
+        self.freedom_knots = form.freedom_knots
 
 
 def check_count(option: str, value: object, low: int, high: int) -> None:

@@ -3,12 +3,12 @@
 A form ties down by assumption whatever the data cannot see, and the evidence does not charge it for
 that. The factor gives those directions a width of their own:
 
-    x f → x f · exp(Σ a_i b_i(x)),    a_i ~ N(0, freedom × the part's scale)
+    x f → x f · exp(Σ a_i b_i(x)),    a_i ~ N(0, freedom)
 
-for u_v, d_v, ū, d̄, s + s̄ and g. The b_i are Gaussian bumps in u = √ln(1/x), each as wide as their
-spacing. That variable opens up x near 1, where the PDFs fall fast, and draws together the decades
-of small x. So seven bumps span the range of all measurements, and the model does not depend on
-which of them are fitted.
+for u_v, d_v, ū, d̄, s + s̄, s/s̄ and g alike. The sum is the Gaussian process of process.py, with a
+standard deviation of 1 at the usual freedom. Its knots span the range of all measurements, so the
+model does not depend on which are fitted. A factor changes no sign, and neither do the norms that
+restore the sum rules.
 """
 
 from typing import Any
@@ -16,46 +16,44 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
+from ..config.models import USUAL_FREEDOM
 from ..errors import InputError
 from .form import Extension, Flavours, Form, Parameters, quarks
 from .priors import Normal, Prior
+from .process import bumps
 
-# Each part's scale was chosen on foreign truths (docs/methods.md). The valence quarks' sum rules
-# undo much of their factor, and strangeness is already loosely tied in most forms. F2 cannot tell
-# d_v from d̄, and the forms' priors split their sum less like a real proton than they split u's.
-PARTS = {"uv": 1.3, "dv": 2.3, "ubar": 1.0, "dbar": 1.35, "splus": 0.55, "g": 1.0}
+GREATEST_HEIGHT = 7.0  # of an a_i: far above any use, and it bounds the quadrature's nodes
+SMALLEST_X, LARGEST_X = 5e-5, 0.9  # of the knots
+
+PARTS = ("uv", "dv", "ubar", "dbar", "splus", "g")
+ASYMMETRY = "sratio"
 VALENCE_QUARKS = {"uv": 2, "dv": 1}
-# How often each part counts in the momentum sum: ū stands for the up sea's quarks as well.
-IN_MOMENTUM = {"uv": 1, "dv": 1, "ubar": 2, "dbar": 2, "splus": 1}
-
-SPACING = 0.45
-CENTRES = 3.05 - SPACING * np.arange(7)  # x = 9e-5, 0.0012, 0.0098, 0.056, 0.21, 0.53 and 0.88
+# How often each other part counts in the momentum sum: ū stands for the up sea's quarks as well.
+SEA_AND_GLUON = {"ubar": 2, "dbar": 2, "splus": 1, "g": 1}
+# s and s̄ must meet towards x = 0, or ∫(s - s̄) dx would diverge. They do so below this x.
+SYMMETRIC_BELOW = 0.01
 
 # The sum rules are integrated by equal steps in u, where a power of x is a Gaussian. Only the
-# factor's changes to them are integrated, so the nodes can end soon after the bumps do.
-SMOOTH_STEP = 0.25
+# factor's changes to them are integrated, so the nodes can end where it has died away.
+SMOOTH_STEP = 0.15
 FINE_STEP = 0.035
-LAST_U = 4.5
-# Those steps are enough up to this height of a bump and this many parameters of the form.
-USUAL_HEIGHT = max(PARTS.values()) * 0.6
+LAST_U = 4.8
+# Those steps are enough up to the usual freedom and size, and this many parameters of the form.
 USUAL_PARAMETERS = 30
-GREATEST_HEIGHT = 7.0  # a factor of a thousand, which the largest `freedom` nearly gives d_v
 
 
-def bumps(x: np.ndarray) -> np.ndarray:
-    """b_i(x) as [bump, x], from small x to large."""
-    u = np.sqrt(-np.log(x))
-    return np.asarray(np.exp(-0.5 * ((u - CENTRES[:, None]) / SPACING) ** 2))
+def _names(part: str, size: int) -> list[str]:
+    return [f"free_{part}_{i + 1}" for i in range(size)]
 
 
-def _names(part: str) -> list[str]:
-    return [f"free_{part}_{i + 1}" for i in range(len(CENTRES))]
+def _all_names(size: int) -> list[str]:
+    return [name for part in (*PARTS, ASYMMETRY) for name in _names(part, size)]
 
 
-def typical_height(prior: Prior) -> float:
+def typical_height(form: Form, prior: Prior) -> float:
     """The farthest from zero that the central 68% of its prior takes any a_i."""
     heights = {}
-    for name in (name for part in PARTS for name in _names(part)):
+    for name in _all_names(form.freedom_knots):
         if name in prior.fixed:
             heights[name] = abs(prior.fixed[name])
         else:
@@ -71,7 +69,8 @@ def typical_height(prior: Prior) -> float:
 
 def _step(form: Form, height: float) -> float:
     """The factor's peaks narrow as the root of its heights, and a larger form bends more."""
-    roughness = max(1, height / USUAL_HEIGHT) * max(1, len(form.prior) / USUAL_PARAMETERS)
+    usual = np.array([USUAL_FREEDOM, USUAL_PARAMETERS, Form.freedom_knots])
+    roughness = (np.array([height, len(form.prior), form.freedom_knots]) / usual).clip(1).prod()
     return float((SMOOTH_STEP if form.smooth else FINE_STEP) / np.sqrt(roughness))
 
 
@@ -87,51 +86,68 @@ def _parts(xf: Flavours) -> dict[str, Any]:
 
 
 class Flexible(Extension):
-    """s - s̄ and any charm stay as they are. `prior` is the model's, if it may differ from ours."""
+    """The form's own s - s̄ and charm stay. `prior` is the model's, if it may differ from ours."""
 
     def __init__(self, form: Form, freedom: float, prior: Prior | None = None) -> None:
-        widths = {part: Normal(0.0, scale * freedom) for part, scale in PARTS.items()}
-        added = {name: widths[part] for part in PARTS for name in _names(part)}
+        size = form.freedom_knots
+        added = dict.fromkeys(_all_names(size), Normal(0.0, freedom))
         super().__init__(form, added)
-        step = _step(form, typical_height(prior or Prior.resolve(added)))
+        first, last = np.sqrt(-np.log([SMALLEST_X, LARGEST_X]))
+        self._knots = np.linspace(first, last, size)
+        step = _step(form, typical_height(form, prior or Prior.resolve(added)))
         u = np.arange(1.5 * step, LAST_U, step)
         self._x = np.exp(-(u**2))
         self._dx_over_x = 2 * u * step
 
+    def _number(self, curve: Any) -> Any:
+        """∫ f dx of an x·f whose last values are at the quadrature's nodes."""
+        return curve[-len(self._x) :] @ self._dx_over_x
+
+    def _momentum(self, curve: Any) -> Any:
+        """∫ x f dx of the same."""
+        return curve[-len(self._x) :] @ (self._x * self._dx_over_x)
+
     def _norms(self, before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
-        """The factors that restore the sum rules, from the parts at the quadrature's nodes."""
+        """The factors that restore the sum rules."""
         norms: dict[str, Any] = dict.fromkeys(PARTS, 1.0)
-        dx = self._x * self._dx_over_x
         if "valence" in self.sum_rules:
             for part, count in VALENCE_QUARKS.items():
-                gained = (after[part] - before[part]) @ self._dx_over_x
-                norms[part] = count / (count + gained)
+                norms[part] = count / (count + self._number(after[part] - before[part]))
         if "momentum" in self.sum_rules:
-            # The gluon gives up the momentum that the quarks have gained.
-            gluon_momentum = before["g"] @ dx
-            for part, times in IN_MOMENTUM.items():
-                gluon_momentum -= times * (norms[part] * (after[part] @ dx) - before[part] @ dx)
-            norms["g"] = gluon_momentum / (after["g"] @ dx)
+            # The sea and the gluon share what the valence quarks leave, so neither is overdrawn.
+            had, has = (
+                sum(times * self._momentum(parts[part]) for part, times in SEA_AND_GLUON.items())
+                for parts in (before, after)
+            )
+            taken = sum(
+                norms[part] * self._momentum(after[part]) - self._momentum(before[part])
+                for part in VALENCE_QUARKS
+            )
+            norms |= dict.fromkeys(SEA_AND_GLUON, (had - taken) / has)
         return norms
+
+    def _asymmetry(self, x: np.ndarray, splus: Any, ratio: Any) -> Any:
+        """x(s - s̄) with no net strangeness. It is smaller than x(s + s̄), so both stay positive."""
+        movable = splus * x / (x + SYMMETRIC_BELOW)
+        s, sbar = movable * ratio / (1 + ratio), movable / (1 + ratio)
+        quark_count, antiquark_count = self._number(s), self._number(sbar)
+        # Each is scaled down until they are equally many. The tiny term serves a form with neither.
+        scale = jnp.sqrt(quark_count**2 + antiquark_count**2 + 1e-30)
+        return (s * antiquark_count - sbar * quark_count) / scale
 
     def xf(self, x: np.ndarray, p: Parameters) -> Flavours:
         """x·f at q0."""
         everywhere = np.r_[x, self._x]
-        wanted = slice(len(x))
-        nodes = slice(len(x), None)
+        basis = bumps(self._knots, everywhere) / USUAL_FREEDOM
+
+        def factor(part: str) -> Any:
+            return jnp.exp(jnp.asarray([p[name] for name in _names(part, len(basis))]) @ basis)
+
         rigid = self.form.xf(everywhere, p)
         before = _parts(rigid)
-        after = {}
-        for part, curve in before.items():
-            heights = jnp.asarray([p[name] for name in _names(part)])
-            after[part] = curve * jnp.exp(heights @ bumps(everywhere))
-
-        norms = self._norms(
-            {part: curve[nodes] for part, curve in before.items()},
-            {part: curve[nodes] for part, curve in after.items()},
-        )
-        flexible = {part: norms[part] * curve[wanted] for part, curve in after.items()}
+        after = {part: curve * factor(part) for part, curve in before.items()}
+        flexible = {part: norm * after[part] for part, norm in self._norms(before, after).items()}
         splus = flexible.pop("splus")
-        sminus = (rigid["s"] - rigid["sbar"])[wanted]
+        sminus = rigid["s"] - rigid["sbar"] + self._asymmetry(everywhere, splus, factor(ASYMMETRY))
         light = quarks(**flexible, s=(splus + sminus) / 2, sbar=(splus - sminus) / 2)
-        return {flavour: curve[wanted] for flavour, curve in rigid.items()} | light
+        return {flavour: curve[: len(x)] for flavour, curve in (rigid | light).items()}

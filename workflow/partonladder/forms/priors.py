@@ -107,6 +107,26 @@ class Normal:
 
 
 @dataclass(frozen=True)
+class LogNormal:
+    """Positive, and with no bound to press on. `sd` is that of the logarithm, which is Gaussian."""
+
+    median: float
+    sd: float
+
+    def __call__(self, z: Any) -> Any:
+        """The parameter at z."""
+        return self.median * jnp.exp(self.sd * z)
+
+    def at(self, z: np.ndarray) -> np.ndarray:
+        """The same in NumPy."""
+        return np.asarray(self.median * np.exp(self.sd * z))
+
+    def stated(self) -> Any:
+        """The same distribution from scipy."""
+        return _distribution("lognorm", self.sd, 0, self.median)
+
+
+@dataclass(frozen=True)
 class TruncatedNormal:
     """Gaussian between two bounds."""
 
@@ -139,11 +159,13 @@ class TruncatedNormal:
         return [(bound - self.mean) / self.sd for bound in (self.low, self.high)]
 
 
-Marginal = Uniform | LogUniform | Normal | TruncatedNormal
+Bounded = Uniform | LogUniform | TruncatedNormal
+Marginal = Bounded | Normal | LogNormal
 KINDS: dict[str, type[Marginal]] = {
     "uniform": Uniform,
     "log_uniform": LogUniform,
     "normal": Normal,
+    "log_normal": LogNormal,
     "truncated_normal": TruncatedNormal,
 }
 
@@ -167,6 +189,9 @@ def _extent(marginal: Marginal) -> float:
     """The largest number that its map from z works with."""
     if isinstance(marginal, Normal):
         return abs(marginal.mean) + FARTHEST_BOUND * marginal.sd
+    if isinstance(marginal, LogNormal):
+        with np.errstate(over="ignore"):
+            return float(marginal.at(np.array(FARTHEST_BOUND)))
     if isinstance(marginal, LogUniform):
         return marginal.high / marginal.low
     if isinstance(marginal, Uniform):
@@ -202,15 +227,17 @@ def _takes(kind: str) -> str:
 
 
 def _check_marginal(name: str, marginal: Marginal) -> None:
-    if not isinstance(marginal, Normal) and marginal.low >= marginal.high:
+    if isinstance(marginal, Bounded) and marginal.low >= marginal.high:
         raise InputError(
             f"prior of {name}: the bounds [{marginal.low:g}, {marginal.high:g}] are reversed or"
             " equal. Write [low, high], or one number to fix it"
         )
-    if isinstance(marginal, Normal | TruncatedNormal) and marginal.sd <= 0:
+    if isinstance(marginal, Normal | LogNormal | TruncatedNormal) and marginal.sd <= 0:
         raise InputError(f"prior of {name}: the standard deviation must be positive")
     if isinstance(marginal, LogUniform) and marginal.low <= 0:
         raise InputError(f"prior of {name}: log_uniform needs positive bounds")
+    if isinstance(marginal, LogNormal) and marginal.median <= 0:
+        raise InputError(f"prior of {name}: log_normal needs a positive median")
     if isinstance(marginal, TruncatedNormal):
         distance = max(marginal.low - marginal.mean, marginal.mean - marginal.high)
         if distance > FARTHEST_BOUND * marginal.sd:

@@ -1,10 +1,11 @@
 """The theory's own parameters: their names, and their default priors."""
 
+import sys
 from typing import Any
 
 from ..config import TheoryConfig
 from ..errors import InputError
-from ..forms.priors import LogUniform, Normal, Prior
+from ..forms.priors import LogNormal, LogUniform, Normal, Prior
 from ..theory.coupling import ALPHA_S
 
 ERROR_SCALE = LogUniform(0.5, 2.0)
@@ -45,6 +46,8 @@ def support(prior: Prior, name: str) -> tuple[float, float]:
     marginal = prior.free[name]
     if isinstance(marginal, Normal):
         return -float("inf"), float("inf")
+    if isinstance(marginal, LogNormal):
+        return sys.float_info.min, float("inf")
     return marginal.low, marginal.high
 
 

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
+from ..forms.process import LENGTH, bumps
 from ..records import ArrayRecord
 from ..theory.fk import FLAVOURS
 from .problem import Problem
@@ -37,7 +37,6 @@ PARTS = [
     (("sbar",), 0.08, -0.1, 6),
     (("c", "cbar"), 0.02, -0.1, 5),  # the benchmark has none
 ]
-LENGTH = 0.6  # of the process, in √ln(1/x): about two independent values in each decade at large x
 KNOTS = np.arange(0, 3.9, LENGTH / 3)  # down to x = 1e-6
 NUDGE = 1e-5  # of the finite differences, in the prior's widths
 MOST_STEPS = 30  # of Gauss and Newton. Only ratios and hadronic points need more than one
@@ -45,16 +44,9 @@ SETTLED = 0.1  # a step's gain in χ²
 SMALLEST_SOURCE = 0.1  # an experiment that narrows a direction by under 0.5% gets no source there
 
 
-def _matern(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The covariance of order 5/2, whose curves have two derivatives."""
-    r = np.sqrt(5) * np.abs(first[:, None] - second) / LENGTH
-    return np.asarray((1 + r + r**2 / 3) * np.exp(-r))
-
-
 def flexible_proton(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """x·f [flavour, x] at its centre, and what each standard normal parameter adds [mode, ...]."""
-    root = np.linalg.cholesky(_matern(KNOTS, KNOTS))
-    process = solve_triangular(root, _matern(KNOTS, np.sqrt(np.log(1 / x))), lower=True)
+    process = bumps(KNOTS, x)
     centre = np.zeros((len(FLAVOURS), len(x)))
     modes = []
     for flavours, size, a, b in PARTS:

@@ -16,7 +16,7 @@ from ..forms.priors import Prior, describe
 from ..likelihood.parameters import check_theory_prior, higher_twist_prior, theory_prior
 from ..names import match
 from ..theory.build import check_providers
-from ..theory.checks import check_own_theory
+from ..theory.checks import can_vary_alpha_s, check_own_theory
 from ..theory.lhapdf_set import labelled
 from .code import code, installed_versions
 from .inputs import Inputs, plain
@@ -134,6 +134,7 @@ class Plan:
         self.keys["truths"] = digest(self._planted())
         tables = [
             [ladder, self.keys["truths"], self._code("coverage", "results")],
+            [varied.fit for pair in self.at_other_alpha_s.values() for varied in pair],
             [m.config.theory_label for m in self.models],
             [dataset.label for dataset in config.datasets],
             [list(experiments(config.datasets)), self.keys["tolerance"], config.theory.tolerance],
@@ -289,12 +290,33 @@ class Plan:
         rigid = [model for model in self.models if not model.config.freedom]
         return max(named or rigid or self.models, key=lambda model: len(model.prior.free))
 
-    def _as_stated(self, model: ModelConfig, name: str) -> ModelConfig:
-        """Without a tolerance. A study weighs its own models, so none of them has `weight: 0`."""
+    def _derived(self, model: ModelConfig, name: str, **theory: Any) -> ModelConfig:
+        """With changes to its theory. A study weighs its own models, so none has `weight: 0`."""
         own = model.theory
         changes = (self.config.theories[own] if isinstance(own, str) else own) or {}
-        update = {"name": name, "theory": changes | {"tolerance": 1}, "weight": model.weight or 1}
+        update = {"name": name, "theory": changes | theory, "weight": model.weight or 1}
         return model.model_copy(update=update)
+
+    def _as_stated(self, model: ModelConfig, name: str) -> ModelConfig:
+        return self._derived(model, name, tolerance=1)
+
+    @cached_property
+    def at_other_alpha_s(self) -> dict[str, list[ModelPlan]]:
+        """For the exported sets: each averaged model, by name, at a lower and a higher αs."""
+        wanted = self.config.lhapdf
+        averaged = [model for model in self.models if model.config.weight]
+        configs = [model.theory.config for model in averaged]
+        if not (wanted.replicas and wanted.alpha_s_step and can_vary_alpha_s(configs)):
+            return {}
+        centre = configs[0].theory.central_alpha_s
+        values = [round(centre + sign * wanted.alpha_s_step, 12) for sign in (-1, 1)]
+        return {
+            model.name: [
+                self.model(self._derived(model.config, f"{model.name}_at_{value:g}", alpha_s=value))
+                for value in values
+            ]
+            for model in averaged
+        }
 
     @cached_property
     def earlier(self) -> dict[tuple[str, bool], list[ModelPlan]]:

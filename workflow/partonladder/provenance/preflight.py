@@ -1,9 +1,9 @@
 """The checks of users' files that are quick enough to make before any job starts."""
 
+from ..config.models import USUAL_FREEDOM
 from ..data.load import check_data_files
 from ..files import digest
 from ..forms.check import Curves, at_a_few_x, check_finite, check_form, is_users_own
-from ..forms.freedom import USUAL_HEIGHT, typical_height
 from ..studies.planned import read_planned
 from ..theory.checks import check_coupling
 from ..theory.review import check_tables
@@ -25,7 +25,7 @@ def _check_forms(plan: Plan) -> None:
     for label, spec, form, prior, recipe, form_key in (*models, *reference):
         # The quadrature of a flexible form's sum rules suits smooth forms and usual priors.
         unusual = spec.freedom and (
-            spec.prior or spec.options or not form.smooth or typical_height(prior) > USUAL_HEIGHT
+            spec.prior or spec.options or not form.smooth or spec.freedom > USUAL_FREEDOM
         )
         own = is_users_own(spec.form, form) or unusual
         identity = digest([recipe["form"], form_key if unusual else None])

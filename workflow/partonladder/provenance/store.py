@@ -89,6 +89,7 @@ class Store:
     def models(self) -> Iterator[ModelPlan]:
         """The config's models, and then the studies'."""
         yield from self.plan.models
+        yield from chain(*self.plan.at_other_alpha_s.values())
         yield self.plan.in_tension
         yield from self.plan.left_out
         with suppress(InputError):  # a part that these data lack stops only the future tests
@@ -107,7 +108,7 @@ class Store:
     def find_theory(self, wildcards: Mapping[str, str]) -> TheoryPlan:
         """That of a model which needs the result that these wildcards name."""
         given = dict(wildcards.items())
-        for model in self.plan.models:
+        for model in self.models():
             if given.items() <= model.theory.keys.items():
                 return model.theory
         raise _changed_meanwhile(min(given.values()))

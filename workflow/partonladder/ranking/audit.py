@@ -12,7 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from ..forms.priors import LogUniform, Marginal, Normal, TruncatedNormal, Uniform
+from ..forms.priors import (
+    Bounded,
+    LogNormal,
+    LogUniform,
+    Marginal,
+    Normal,
+    TruncatedNormal,
+    Uniform,
+)
 from ..likelihood.error_scale import likelihood_of
 from ..likelihood.fast import CompiledModel, CompressedLikelihood
 from ..likelihood.optimise import FARTHEST, polish
@@ -32,7 +40,7 @@ def flip_factor(delta_log_z: float, n_params: int) -> float:
 
 def widened(marginal: Marginal, side: str) -> Marginal:
     """With one bound moved out by the prior's width."""
-    assert not isinstance(marginal, Normal)
+    assert isinstance(marginal, Bounded)
     bound = marginal.low if side == "low" else marginal.high
     opposite = marginal.high if side == "low" else marginal.low
     # The opposite bound is mirrored in this one: in the logarithm, if the prior is flat there.
@@ -63,7 +71,7 @@ def wall_gain(likelihood: CompressedLikelihood, bounds: Mapping[str, str], z: np
 
 def shrunk(marginal: Marginal, factor: float) -> Marginal:
     """Narrowed about its centre."""
-    if isinstance(marginal, Normal | TruncatedNormal):
+    if isinstance(marginal, Normal | LogNormal | TruncatedNormal):
         return replace(marginal, sd=marginal.sd * factor)
     trimmed = (1 - factor) / 2  # the share of the width that goes at each bound
     if isinstance(marginal, Uniform):

@@ -59,7 +59,9 @@ def _tilted_moments(
 ) -> tuple[float, float, float]:
     """ln ∫, mean and variance in t of one bounded prior times a Gaussian factor."""
     prior = marginal.stated()
-    low, high = (np.array(prior.support()) - origin) / sd
+    low, high = prior.support()
+    high = high if np.isfinite(high) else prior.isf(1e-12)  # a log-normal prior has no upper bound
+    low, high = (low - origin) / sd, (high - origin) / sd
     # The mass may fill a tiny part of the prior, so each pass of the midpoint rule closes in on it.
     for _ in range(3):
         t = low + (high - low) * MIDPOINTS

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ..errors import InputError
-from ..forms.priors import Normal, parse
+from ..forms.priors import Bounded, parse
 from ..inference.quantiles import LEVELS
 from ..names import choose
 from ..results.reader import Results
@@ -47,7 +47,7 @@ def _with_priors(results: Results, model: str) -> pd.DataFrame:
     for name in rows.parameter:
         marginal = parse(name, stated[name])
         assert not isinstance(marginal, float)
-        reach = NORMAL_REACH if isinstance(marginal, Normal) else 8.0
+        reach = 8.0 if isinstance(marginal, Bounded) else NORMAL_REACH
         figures.append(marginal.at(np.array([-reach, -1, 1, reach])))
     low, lo68, hi68, high = np.transpose(figures)
     return rows.assign(

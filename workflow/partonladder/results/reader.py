@@ -18,6 +18,7 @@ from ..posterior import pdf_warnings
 from ..posterior.fitted import FittedData
 from ..posterior.pdf import Pdf
 from ..posterior.record import Posterior
+from ..posterior.variations import AlphaSVariations
 from ..ranking.average import AVERAGE, with_average
 from .formats import read_csv
 from .messages.message import MESSAGES, Message, read_messages
@@ -26,6 +27,7 @@ from .tables import TABLES
 
 MANIFEST = "manifest.json"
 FITTED_DATA = "data/fitted.h5"
+VARIATIONS = "variations/alpha_s.h5"
 
 
 def fit_file(model: str) -> str:
@@ -158,6 +160,13 @@ class Results:
         pdf = Pdf.average({n: self.posterior(n) for n in weights}, weights, self._dataset_names)
         pdf_warnings.on_missing(self.missing)
         return replace(pdf, fitted_data=fitted_data)
+
+    @property
+    def alpha_s_variations(self) -> AlphaSVariations | None:
+        """If the run has refitted its average at other values of αs."""
+        if VARIATIONS not in self.manifest["files"]:
+            return None
+        return AlphaSVariations.read(self._checked(VARIATIONS))
 
     def _fitted_data(self, model: str) -> FittedData:
         """With this model's tolerance. The average has that of its heaviest."""

@@ -1,6 +1,7 @@
 """The refusals of a config's theory that are quick enough to make before any job starts."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -125,6 +126,13 @@ def check_own_theory(own: Config, shared: Config) -> None:
     reactions = (find_reaction(entry.nnpdf or entry.observable or "") for entry in own.datasets)
     if theory.deuteron.nodes and not any(each and each.higher_twist[1] for each in reactions):
         raise InputError("theory.deuteron: no dataset is known to be deep-inelastic on a deuteron")
+
+
+def can_vary_alpha_s(configs: Sequence[Config]) -> bool:
+    """Do these theories all fix αs at one value, with tables that can be made at another?"""
+    first = configs[0]
+    is_shared = all(each.theory.alpha_s == first.theory.central_alpha_s for each in configs)
+    return is_shared and not any(has_fk_tables(d, first.theory.folder) for d in first.datasets)
 
 
 def without_scale_variations(config: Config) -> list[str]:

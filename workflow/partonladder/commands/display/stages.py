@@ -23,6 +23,7 @@ EACH_MODEL = {
     "health": Stage("checking the fit's health", 17),
     "analysis": Stage("analysing the posterior", 18),
     "foresee": Stage("predicting the later data", 5),
+    "vary_alpha_s": Stage("refitting at another strong coupling", 6),
     "foreign": Stage("fitting the foreign truths", 28),
 }
 ONCE = {
