@@ -5,10 +5,9 @@ that. The factor gives those directions a width of their own:
 
     x f → x f · exp(Σ a_i b_i(x)),    a_i ~ N(0, freedom)
 
-for u_v, d_v, ū, d̄, s + s̄, s/s̄ and g alike. The sum is the Gaussian process of process.py, with a
-standard deviation of 1 at the usual freedom. Its knots span the range of all measurements, so the
-model does not depend on which are fitted. A factor changes no sign, and neither do the norms that
-restore the sum rules.
+for u_v, d_v, the sea and g alike, and for the ratios within the sea. The sum is the Gaussian
+process of process.py, with a standard deviation of 1 at the usual freedom. Its knots span the range
+of all measurements, so the model does not depend on which are fitted. A factor changes no sign.
 """
 
 from typing import Any
@@ -30,6 +29,10 @@ ASYMMETRY = "sratio"
 VALENCE_QUARKS = {"uv": 2, "dv": 1}
 # How often each other part counts in the momentum sum: ū stands for the up sea's quarks as well.
 SEA_AND_GLUON = {"ubar": 2, "dbar": 2, "splus": 1, "g": 1}
+# Gluons make the sea, and know no flavour. So d̄ and s + s̄ take ū's factor, and their own sums count
+# this much beside it. With factors that are wholly their own they can swap places at small x, where
+# only their sum is measured, and the posterior then has several modes.
+SEA_RATIOS = 0.5
 # s and s̄ must meet towards x = 0, or ∫(s - s̄) dx would diverge. They do so below this x.
 SYMMETRIC_BELOW = 0.01
 
@@ -140,14 +143,21 @@ class Flexible(Extension):
         everywhere = np.r_[x, self._x]
         basis = bumps(self._knots, everywhere) / USUAL_FREEDOM
 
-        def factor(part: str) -> Any:
-            return jnp.exp(jnp.asarray([p[name] for name in _names(part, len(basis))]) @ basis)
-
+        logs = {
+            part: jnp.asarray([p[name] for name in _names(part, len(basis))]) @ basis
+            for part in (*PARTS, ASYMMETRY)
+        }
+        for part in ("dbar", "splus"):
+            logs[part] = logs["ubar"] + SEA_RATIOS * logs[part]
         rigid = self.form.xf(everywhere, p)
         before = _parts(rigid)
-        after = {part: curve * factor(part) for part, curve in before.items()}
+        after = {part: curve * jnp.exp(logs[part]) for part, curve in before.items()}
         flexible = {part: norm * after[part] for part, norm in self._norms(before, after).items()}
         splus = flexible.pop("splus")
-        sminus = rigid["s"] - rigid["sbar"] + self._asymmetry(everywhere, splus, factor(ASYMMETRY))
+        sminus = (
+            rigid["s"]
+            - rigid["sbar"]
+            + self._asymmetry(everywhere, splus, jnp.exp(logs[ASYMMETRY]))
+        )
         light = quarks(**flexible, s=(splus + sminus) / 2, sbar=(splus - sminus) / 2)
         return {flavour: curve[: len(x)] for flavour, curve in (rigid | light).items()}
