@@ -18,6 +18,7 @@ import numpy as np
 from .errors import InputError
 from .migrations import FORMAT_VERSION, never_had_a_checksum, upgraded_record
 
+GZIP = {"compression": 1, "shuffle": True}  # by bytes of one rank, of which the first are alike
 ROWS_A_CHUNK = 64
 
 
@@ -170,7 +171,7 @@ def write_arrays(path: Path, record: dict[str, Any], compressed: bool = False) -
         for key, array in arrays.items():
             # Whole rows go together, so that gzip sees the repeats.
             rows = (min(len(array), ROWS_A_CHUNK), *array.shape[1:]) if compressed else ()
-            filters = {"chunks": rows, "compression": 1} if compressed and array.size else {}
+            filters = {"chunks": rows, **GZIP} if compressed and array.size else {}
             file.create_dataset(key, data=array, **filters)
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["json_attributes"] = json.dumps(nested)

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import TypeAdapter
 
@@ -27,9 +27,12 @@ class JsonRecord:
 class ArrayRecord:
     """Its fields are arrays, numbers, and lists and dicts of plain values."""
 
+    compressed: ClassVar[bool] = False
+
     def write(self, path: Path) -> None:
         """As HDF5, atomically."""
-        write_arrays(path, {field.name: getattr(self, field.name) for field in fields(self)})
+        record = {field.name: getattr(self, field.name) for field in fields(self)}
+        write_arrays(path, record, self.compressed)
 
     @classmethod
     def read(cls, path: Path) -> Self:

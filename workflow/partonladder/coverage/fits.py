@@ -21,6 +21,8 @@ LIVE_POINTS_PER_PARAMETER = 2.5
 class ForeignFit(ArrayRecord):
     """What the average needs of one model's fit to one pseudo-experiment."""
 
+    compressed = True
+
     log_z: float
     xf: np.ndarray  # [draw, flavour, probe x]
     log_g: float = 0.0
