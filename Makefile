@@ -5,7 +5,7 @@ FLAGS ?=
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: run lint test test-slurm validate experiments pictures bench
+.PHONY: run lint test test-slurm validate experiments pictures results-page bench
 
 run: .venv/installed
 	$(BIN)/partonladder run $(FLAGS) --cores $(CORES)
@@ -32,6 +32,10 @@ experiments: .venv/installed-test
 
 pictures: .venv/installed
 	$(BIN)/python -m experiments.pictures $(FLAGS)
+
+# For example: make results-page FLAGS="--global-lhc results"
+results-page: .venv/installed-test
+	PYTHONPATH=tests/helpers $(BIN)/python -m experiments.results_page $(FLAGS)
 
 bench: .venv/installed-test
 	$(BIN)/pip install -qq --constraint envs/requirements.txt --editable ".[peers]"

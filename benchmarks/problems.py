@@ -14,10 +14,10 @@ from toys import ROOT, default_config, dis648_config
 
 
 def model(form):
-    """`global` is the largest model of config/global.yaml."""
+    """`global` is the first model of config/global.yaml."""
     if form == "global":
         chain = Chain(yaml.safe_load((ROOT / "config/global.yaml").read_text()))
-        return chain.fitter(chain.models["msht20_order2_free"]).model
+        return chain.fitter(chain.models["gaussian_process"]).model
     frozen = os.environ.get("PARTONLADDER_REFERENCE")
     config = (
         dis648_config()

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from chain import Chain
+from partonladder.config.models import FLEXIBLE_MODELS
 from partonladder.inference.nested.points import Points
 from partonladder.inference.nested.reflective import (
     HEAD,
@@ -209,7 +210,7 @@ def global_calls(_):
 def alpha_s_calls(_):
     """A fixed and a sampled αs on the default data, side by side."""
     header("model", "exact value, µs", "ratio", "sampler's call, µs", "ratio")
-    forms = [{"form": "herapdf"}, {"form": "msht20"}, default_config()["models"][0]]
+    forms = [{"form": "herapdf"}, {"form": "msht20"}, FLEXIBLE_MODELS[1]]
     theories = {"fixed": {}, "sampled": {"alpha_s": [0.105, 0.130]}}
     chain = Chain(default_config(models=forms, theories=theories))
     for planned in chain.plan.models:

@@ -1,5 +1,5 @@
 # 3,600 points, with NuTeV, the Tevatron and the LHC. `tables` must hold their grids and C-factors:
-# see docs/hadronic.md.
+# see docs/data.md.
 theory: {tables: tables}
 
 datasets:

@@ -14,11 +14,11 @@ import pytest
 
 import partonladder  # noqa: F401, I001  (first, since it sets the threads)
 
-from . import coverage, evidence, forecast, gates, global_data, theory, tolerance
+from . import coverage, evidence, forecast, gates, global_data, global_set, theory, tolerance
 
 EXPERIMENTS = {
     experiment.__name__: experiment
-    for module in (evidence, gates, coverage, theory, forecast, global_data, tolerance)
+    for module in (evidence, gates, coverage, theory, forecast, global_data, global_set, tolerance)
     for experiment in module.EXPERIMENTS
 }
 

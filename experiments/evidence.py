@@ -53,7 +53,7 @@ def single_runs_on_dis648():
 
 
 def single_global_runs():
-    return single_runs(Chain(shipped("global")), "msht20_order2_free", particles=800)
+    return single_runs(Chain(shipped("global")), "gaussian_process", particles=800)
 
 
 def default_ladder(seeds=range(1, 12)):

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from chain import Chain
+from partonladder.config.models import FLEXIBLE_MODELS
 from partonladder.data.covariance import Covariance
 from partonladder.likelihood.problem import Problem
 from partonladder.posterior.draws import draw
@@ -29,7 +30,7 @@ def forecast_refits(outcomes=3):
     """
     Path("planned.csv").write_text(PLANNED)
     studies = {"forecast": {"table": "planned.csv", "observable": "f2_proton"}}
-    models = default_config()["models"][:2]
+    models = FLEXIBLE_MODELS[:2]
     chain = Chain(default_config(models=models, studies=studies, sampler={"live_points": 200}))
     config, problem = chain.config, chain.problem
     fitters = {name: chain.fitter(model) for name, model in chain.models.items()}

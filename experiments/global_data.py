@@ -6,10 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from chain import Chain, uncertified_run
-from partonladder.closure.ensemble import l1_pull
-from partonladder.posterior.draws import interpolation_error
 from partonladder.theory.fk import FLAVOURS
-from theories import moments
 from toys import shipped
 
 # Each is added to those before it. They go by the start of a dataset's name in nnpdf-data.
@@ -28,13 +25,12 @@ PROBES = {
     "dbar - ubar(0.2)": (0.2, {"dbar": 1, "ubar": -1}),
     "s + sbar(0.02)": (0.02, {"s": 1, "sbar": 1}),
 }
-ALPHA_S = [0.110, 0.124]  # with these data, 0.105 to 0.130 is refused as too wide to interpolate
 
 
 def data_classes():
     """What each class of global-lhc.yaml's data does to the 68% bands."""
     chain = Chain(shipped("global-lhc"))
-    whole = chain.fitter(chain.models["msht20_order2_free"])
+    whole = chain.fitter(chain.models["gaussian_process"])
     starts = ()
     for name, more in CLASSES.items():
         starts += more
@@ -52,30 +48,4 @@ def data_classes():
             yield fit | {"probe": probe, "median": median, "half_width": (high - low) / 2}
 
 
-def global_theories():
-    """global.yaml's forms with its theory and with a sampled αs, and one with missing orders."""
-    config = shipped("global")
-    theories = {"standard": {}, "alpha_s": {"alpha_s": ALPHA_S}}
-    theories["missing_orders"] = {"scale_variations": True}
-    for name, theory in theories.items():
-        models = [model | {"theory": theory} for model in config["models"]]
-        if name == "missing_orders":
-            models = [model for model in models if model["name"] == "bernstein_free"]
-        chain = Chain(config | {"models": models})
-        for planned in chain.plan.models:
-            fitter = chain.fitter(planned)
-            model = fitter.model
-            run, summary = uncertified_run(fitter, steps=4)
-            row = {"theory": name, "model": planned.name, "log_z": run.log_z}
-            row |= {"log_z_err": run.log_z_err, "log_g": model.problem.log_g}
-            row["chi2_per_point"] = summary.chi2_min / summary.n_data
-            row["adequacy_pull"] = l1_pull(summary.chi2_min, summary.n_data, summary.d_eff)
-            if name == "alpha_s":
-                row["alpha_s"], row["alpha_s_sd"] = moments(model, run, "alpha_s")
-                theta = model.prior.theta(run.z[run.draws(100, np.random.default_rng(0))])
-                tables = chain.coupling(planned)[1]
-                row["interpolation_error"] = interpolation_error(model, theta, tables)
-            yield row
-
-
-EXPERIMENTS = [data_classes, global_theories]
+EXPERIMENTS = [data_classes]

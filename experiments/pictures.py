@@ -1,7 +1,7 @@
 """Draw the manual's pictures from a results folder. By default, those of the default run.
 
-theories needs config/theory.yaml; global_bands, config/global.yaml with NNPDF4.0 in
-`bands.compare`; methods, that study; and tutorial, the tutorial's run.
+theories needs config/theory.yaml; proton and global_bands, config/global-lhc.yaml with NNPDF4.0
+in `bands.compare`; methods, that study; and tutorial, the tutorial's run.
 """
 
 import argparse
@@ -14,14 +14,16 @@ from partonladder import figures
 from partonladder.api import Results
 
 DPI = 200
+SHOWN = ["uv", "dv", "ubar", "dbar", "s", "g"]
 # Each gives one of the picture's axes.
 DRAWINGS = {
-    "bands": lambda run: figures.pdfs(run, flavours=["uv", "dv", "ubar", "dbar", "s", "g"])["g"],
+    "bands": lambda run: figures.pdfs(run, flavours=SHOWN)["g"],
     "ladder": lambda run: figures.ladder(run)[0],
     "certificate": lambda run: figures.certificate(run, max(run.weights, key=run.weights.get))[0],
     "foreign_truths": lambda run: figures.foreign_coverage(run)[0],
     "theories": figures.theories,
-    "global_bands": lambda run: figures.pdfs(run, models="average")["g"],
+    "proton": figures.proton,
+    "global_bands": lambda run: figures.pdfs(run, models="average", flavours=SHOWN)["g"],
     "tutorial": lambda run: figures.flavour_ratio(
         run, "d/u", xscale="linear", models=["average", "falling", "level"]
     ),

@@ -28,7 +28,7 @@ from partonladder.theory.settings import Settings
 from toys import reference, shipped
 
 STEPS = 4
-LEADING = "msht20_order2_free"
+LEADING = "gaussian_process"
 
 
 def fitted(fitter, problem):
@@ -127,10 +127,10 @@ def held_out_refits(config="global", names=("BCDMS", "NMC", "HERA", "CHORUS", "E
         }
 
 
-def future_tests(config="global-lhc"):
-    """The future tests, against the run in PARTONLADDER_RESULTS."""
+def future_tests(config="global-lhc", results=None):
+    """The future tests, against this run or else that in PARTONLADDER_RESULTS."""
     chain = Chain(shipped(config))
-    final = published_run().pdf()
+    final = (results or published_run()).pdf()
     names = experiments(chain.config.datasets)
     for (part, as_stated), models in chain.plan.earlier.items():
         fits, log_z = [], []

@@ -12,7 +12,7 @@ from partonladder.report import terms
 from partonladder.results.formats import as_csv
 from partonladder.results.messages.fitted import what_was_fitted
 from partonladder.results.messages.message import MESSAGES, write_messages
-from partonladder.results.reader import MANIFEST, Results, posterior_file
+from partonladder.results.reader import MANIFEST, VARIATIONS, Results, posterior_file
 from partonladder.results.tables.held_out import tolerance_table
 from partonladder.results.tables.points import with_kinematics, with_reach
 from posteriors import posterior
@@ -95,7 +95,9 @@ def _ones(columns):
     return {name: [1.0] for name in columns if name != "model"}
 
 
-def results_in(folder, tables, datasets=(), messages=(), posteriors=None, **settings):
+def results_in(
+    folder, tables, datasets=(), messages=(), posteriors=None, variations=None, **settings
+):
     """A results folder with these contents. Its models are the ladder's."""
     names = list(tables["ladder"].model)
     entries = [
@@ -112,11 +114,15 @@ def results_in(folder, tables, datasets=(), messages=(), posteriors=None, **sett
         folder / MESSAGES,
         [*(what_was_fitted(config, datasets, NO_TOLERANCE) if datasets else []), *messages],
     )
+    files = [MESSAGES]
+    if variations:
+        variations.write(folder / VARIATIONS)
+        files.append(VARIATIONS)
     manifest = {
         "config": config.model_dump(mode="json"),
         "versions": {"partonladder": "0"},
         "tables": {f"{name}.csv": file_digest(folder / f"{name}.csv") for name in tables},
-        "files": {MESSAGES: file_digest(folder / MESSAGES)},
+        "files": {name: file_digest(folder / name) for name in files},
         "key": "0",
         "models": dict.fromkeys(names, {"recipe": {"prior": PRIOR}}),
     }

@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import softmax
 
 from experiments import forecast, global_data, theory
-from partonladder.results.messages.theory import NOTABLE_ERROR
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("here")]
 
@@ -55,13 +53,3 @@ def test_each_class_of_data_narrows_what_it_is_known_to_measure():
     assert neutrinos["s + sbar(0.02)"] < hera["s + sbar(0.02)"]
     assert drell_yan["dbar - ubar(0.2)"] < neutrinos["dbar - ubar(0.2)"] / 2
     assert colliders["d_v(0.1)"] < drell_yan["d_v(0.1)"]
-
-
-def test_the_global_forms_agree_on_alpha_s_and_missing_orders_lower_chi2():
-    table = pd.DataFrame(global_data.global_theories()).set_index(["theory", "model"])
-    sampled = table.loc["alpha_s"]
-    average = softmax(sampled.log_z) @ sampled.alpha_s
-    assert ((sampled.alpha_s - average).abs() < 3 * sampled.alpha_s_sd).all()
-    assert sampled.interpolation_error.max() < NOTABLE_ERROR
-    chi2 = table.chi2_per_point[:, "bernstein_free"]
-    assert chi2["missing_orders"] < chi2["standard"]

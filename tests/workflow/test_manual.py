@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from chain import Chain
-from documents import PAGES, blocks
+from documents import PAGES, QUESTIONS, anchors, blocks
 from partonladder import cli
 from partonladder.config.section import Section
 from partonladder.forms.check import check_form
@@ -15,11 +15,12 @@ from toys import ROOT, command, default_config, partonladder, tiny_project
 
 
 def examples(language):
+    really_run = blocks(QUESTIONS[0], language, QUESTIONS[1])  # as the tutorial is
     return [
         pytest.param(text, id=f"{page}-{i}")
         for page in PAGES
-        if page not in ("docs/tutorial.md", "docs/questions.md")  # those are really run
         for i, text in enumerate(blocks(page, language))
+        if page != "docs/tutorial.md" and text not in really_run
     ]
 
 
@@ -32,7 +33,7 @@ def folder(here):
     table = {"independent_variables": [], "dependent_variables": [ratio]}
     (here / "Table_9.yaml").write_text(yaml.safe_dump(table))
     (here / "Table_10.csv").write_text("Q**2,F2D/F2P\n10,0.9\n")
-    (here / "z.csv").write_text(blocks("docs/hadronic.md", "csv")[0])
+    (here / "z.csv").write_text(blocks("docs/data.md", "csv", "Hadronic data")[0])
     for name in ("SLAC_NC_EM_D_F2.pineappl.lz4", "z.pineappl.lz4", "z_nnlo.dat"):
         (here / name).touch()
     for name in ("grids/LHCB_DY_7TEV_940PB.pineappl.lz4", "cfactor/CF_QCD_LHCB_DY_7TEV_940PB.dat"):
@@ -90,9 +91,10 @@ def test_each_command_is_understood(here, text):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # the toy proton is far from NMC's data
 def test_a_referees_questions_are_answered_as_printed(finished, here, capsys):
-    exec("\n".join(blocks("docs/questions.md", "python")), {})
+    page, section = QUESTIONS
+    exec("\n".join(blocks(page, "python", section)), {})
     assert "NMC_NC_NOTFIXED_P_EM-SIGMARED     204" in capsys.readouterr().out
-    (commands,) = blocks("docs/questions.md", "sh")
+    (commands,) = blocks(page, "sh", section)
     command(here, "bash", "-e", "-c", commands)
     assert "cuts.q2_min" in (here / "comparison/compare.html").read_text()
     assert all((here / name).stat().st_size > 1000 for name in ("gluon.pdf", "unseen.pdf"))
@@ -107,6 +109,8 @@ def test_every_config_key_is_documented_and_every_link_leads_somewhere():
     assert [
         k for s in sections for k in s.model_fields if not re.search(rf"[`.{{ ]{k}[`.:,}}]", text)
     ] == []
-    for page in PAGES:
-        for target in re.findall(r"\]\(([^)#]+)[^)]*\)", (ROOT / page).read_text()):
-            assert ((ROOT / page).parent / target).exists(), (page, target)
+    for page in (ROOT / name for name in (*PAGES, "CHANGELOG.md")):
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), (page, target)
+            assert not anchor or anchor in anchors(path), (page, target, anchor)

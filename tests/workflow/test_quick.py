@@ -131,7 +131,7 @@ def test_the_report_in_a_browser(folder):
 def test_the_manuals_figures_show_the_tables_numbers(folder):
     names = {}
     with contextlib.chdir(folder):
-        exec("\n".join(blocks("docs/figures.md", "python")), names)
+        exec("\n".join(blocks("docs/outputs.md", "python", "Figures")), names)
     assert (folder / "bcdms.pdf").exists()
     assert faults(names["ax"].figure) == faults(names["values"].figure) == []
     results = Results(folder)
@@ -165,8 +165,8 @@ def test_snakemakes_own_report_has_captions(folder):
 def test_the_manuals_python_examples_run(folder, monkeypatch):
     monkeypatch.chdir(folder)
     names = {}
-    for code in blocks("docs/outputs.md", "python"):
-        exec(code, names)
+    for section in ("LHAPDF sets", "In a notebook"):
+        exec("\n".join(blocks("docs/outputs.md", "python", section)), names)
     assert names["samples"].weight.sum() == pytest.approx(1)
     assert 0.4 < names["band"].loc["average", "median"] < 1.1
 
@@ -176,7 +176,7 @@ def examples(folder):
     """What the examples of docs/quantities.md leave behind."""
     names = {}
     with contextlib.chdir(folder), pytest.warns(PdfWarning, match="outside the data's reach"):
-        exec("\n".join(blocks("docs/quantities.md", "python")), names)
+        exec("\n".join(blocks("docs/quantities.md", "python", "Posterior draws")), names)
     return names
 
 

@@ -1,4 +1,4 @@
-"""The report's figures, for a notebook. docs/figures.md has examples.
+"""The report's figures, for a notebook. docs/outputs.md has examples.
 
 Each function takes `api.Results`, and returns matplotlib axes on a figure one column wide.
 """

@@ -102,6 +102,8 @@ def prior(spec):
         ({"models": [{"form": "linear", "options": {"file": 1}}]}, "file must be the path"),
         ({"models": [{"form": "linear", "options": {"file": "fk.h5"}}]}, "not a .npz file"),
         (prior([-1e308, 1e308]), "too wide"),
+        (prior({"log_normal": [0, 1]}), "positive median"),
+        (prior({"log_normal": [1, 100]}), "too wide"),
         (prior({"truncated_normal": [0, 0.01, 1, 2]}), "over 30 standard deviations"),
         (prior(10**400), "fixed takes a number"),
         ({"theory": {"alpha_s": 0.35}}, "0.35 at 91.2 GeV runs to more than 1"),

@@ -33,12 +33,31 @@ def test_each_shipped_config_plans(path, here):
         assert len({model.form for model in averaged}) >= 3
 
 
+def test_flexible_stands_for_three_models_under_each_theory():
+    theories = {"standard": {}, "low": {"alpha_s": 0.114}}
+    names = [model.name for model in plan(models=["Flexible"], theories=theories).models]
+    assert (len(names), names[:2]) == (6, ["gaussian_process_standard", "gaussian_process_low"])
+
+
+def test_only_averaged_models_with_one_fixed_coupling_are_refitted_at_others():
+    varied = plan().at_other_alpha_s
+    assert list(varied) == ["gaussian_process", "herapdf_free", "abmp_free"]
+    assert [each.theory.config.theory.alpha_s for each in varied["abmp_free"]] == [0.117, 0.119]
+    for changes in (
+        {"lhapdf": {"alpha_s_step": 0}},
+        {"lhapdf": {"replicas": 0}},
+        {"theory": {"alpha_s": [0.11, 0.12]}},
+        {"theories": {"standard": {}, "low": {"alpha_s": 0.114}}},
+    ):
+        assert plan(**changes).at_other_alpha_s == {}
+
+
 def test_a_list_of_orders_gives_one_model_each():
     counts = {model.name: len(model.prior.free) for model in plan().models}
     assert counts == {
-        "herapdf_free": 59,
-        "bernstein_free": 72,
-        "msht20_order2_free": 75,
+        "gaussian_process": 85,
+        "herapdf_free": 85,
+        "abmp_free": 98,
         "les_houches": 13,
         "herapdf": 14,
         "grid": 36,
@@ -57,7 +76,10 @@ def test_a_list_of_orders_gives_one_model_each():
             "sampler: unknown key 'livepoints'.*Valid choices: kernel",
         ),
         ({"sampler": {"steps": 0}}, "sampler.steps: must be auto, or a whole number"),
-        ({"sampler": {"live_points": 60}}, "model herapdf_free: sampler.live_points must exceed"),
+        (
+            {"sampler": {"live_points": 60}},
+            "model gaussian_process: sampler.live_points must exceed",
+        ),
         ({"sampler": {"kernel": "hmc"}}, "'reflective', 'rslice'"),
         ({"seed": True}, "seed: a number is needed"),
         ({"closure": {"realisations": 1}}, "closure.realisations.*greater than or equal to 3"),

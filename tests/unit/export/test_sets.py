@@ -11,6 +11,7 @@ from partonladder.config import TheoryConfig, parse_config
 from partonladder.errors import InputError
 from partonladder.export.description import set_index
 from partonladder.export.lhapdf import NoSet
+from partonladder.posterior.variations import AlphaSVariations
 from partonladder.provenance.set_checks import check_sets
 from partonladder.theory import evolution
 from partonladder.theory.lhapdf import read_member
@@ -142,6 +143,52 @@ def test_the_lhapdf_library_finds_members_by_their_ids(sets):
 def test_a_set_that_cannot_be_written_is_refused(results, sets, model, options, message):
     with pytest.raises(InputError, match=message):
         write_lhapdf(results, model, sets[0].parent, **options)
+
+
+WITH_ALPHA_S = """
+pdfs = lhapdf.getPDFSet(given)
+members = pdfs.mkPDFs()
+gluons = [member.xfxQ(21, 0.3, 50) for member in members]
+couplings = [member.alphasQ(91.2) for member in members]
+print(json.dumps([gluons, couplings, pdfs.uncertainty(gluons).errsymm]))
+"""
+
+
+@pytest.fixture(scope="module")
+def varied_sets(tmp_path_factory):
+    """The refits' means are the first two draws. Returns the sets' folder."""
+    draws = posterior(0, theory=FIXED.model_dump(mode="json"))
+    variations = AlphaSVariations(["toy"], [0.115, 0.121], draws.xf[None, :2])
+    ladder = made_up.of_posteriors(tmp_path_factory.mktemp("plain"), {"toy": draws}).table("ladder")
+    folder = tmp_path_factory.mktemp("varied")
+    results = made_up.results_in(
+        folder, {"ladder": ladder}, posteriors={"toy": draws}, variations=variations
+    )
+    write_lhapdf(results, "average", folder / "sets", replicas=5)
+    write_hessian_set(results, folder / "sets", most=3)
+    return folder / "sets"
+
+
+@pytest.mark.parametrize("name", ["partonladder_average", "partonladder_average_hessian"])
+def test_two_more_members_evolve_the_refits_with_their_own_coupling(varied_sets, name):
+    plain, varied = (info_of(varied_sets / each) for each in (name, f"{name}_pdfas"))
+    assert varied["ErrorType"] == plain["ErrorType"] + "+as"
+    assert len({info_of(each)["SetIndex"] for each in varied_sets.iterdir()}) == 4
+    members = sorted((varied_sets / f"{name}_pdfas").glob("*.dat"))
+    assert len(members) == varied["NumMembers"] == plain["NumMembers"] + 2
+    for draw, (alpha_s, path) in enumerate(zip([0.115, 0.121], members[-2:], strict=True)):
+        evolution.start(Settings(alpha_s=alpha_s, order="nlo"), 1e-6, 60)
+        evolution.evolve(evolution.input_x(), varied_pdf(evolution.input_x())[draw])
+        expected = evolution.evolved(X, np.array([50.0]))[2:-2, :, 0]
+        assert read_member(path, X, 50.0) == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize("name", ["partonladder_average", "partonladder_average_hessian"])
+def test_the_lhapdf_library_adds_the_variation_in_quadrature(varied_sets, name):
+    *_, of_pdfs = with_lhapdf(WITH_ALPHA_S, varied_sets, name)
+    gluons, couplings, total = with_lhapdf(WITH_ALPHA_S, varied_sets, f"{name}_pdfas")
+    assert couplings[-3:] == pytest.approx([0.118, 0.115, 0.121], rel=1e-3)
+    assert total == pytest.approx(np.hypot(of_pdfs, np.ptp([gluons[0], *gluons[-2:]]) / 2), 1e-3)
 
 
 def test_draws_that_are_not_finite_give_no_set(here):

@@ -72,6 +72,7 @@ def test_a_divergent_integral_is_not_a_number():
         [-1, 3],
         {"normal": [1, 2]},
         {"log_uniform": ["1e-3", 5]},
+        {"log_normal": [0.002, 0.8]},
         {"truncated_normal": [0, 1, -1, 2]},
         {"truncated_normal": [0, 1, 7, 9]},
     ],

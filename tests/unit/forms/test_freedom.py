@@ -5,17 +5,17 @@ from functools import cache
 import jax
 import numpy as np
 import pytest
-import yaml
 from scipy.integrate import trapezoid
+from scipy.special import gamma, kv
 
 from chain import Chain
 from partonladder.errors import InputError
-from partonladder.forms import freedom
 from partonladder.forms.catalogue import extended, load_form
 from partonladder.forms.priors import Prior
+from partonladder.forms.process import bumps
 from partonladder.provenance import preflight
 from partonladder.provenance.preflight import check_files
-from toys import FORMS, ROOT, default_config, tiny_project
+from toys import FORMS, default_config, tiny_project
 
 # The trapezoid rule in ln(x / (1-x)), which the product does not use.
 T = np.linspace(-45, 12, 4000)
@@ -39,8 +39,7 @@ def test_the_sum_rules_are_restored(name, size):
         xf = {flavour: np.asarray(values) for flavour, values in curves(z).items()}
         sums = [X * sum(xf.values()), *(xf[q] - xf[f"{q}bar"] for q in "udsc")]
         errors.append(np.abs(trapezoid(np.array(sums) * (1 - X), T) - [1, 2, 1, 0, 0]).max())
-    # Up to 0.4% of draws miss this, where the integral that is rescaled nearly vanishes.
-    assert np.quantile(errors, 0.9) < 1.5e-3
+    assert np.quantile(errors, 0.9) < 1e-3
 
 
 def test_with_its_new_parameters_at_zero_a_form_is_as_it_was():
@@ -58,24 +57,63 @@ def test_every_flavour_is_flexible_over_and_beyond_any_data(here):
     rigid = load_form("forms.py:Power")
     form, _ = extended(rigid, freedom=0.6, charm=False)
     prior = Prior.resolve(form.prior)
-    x = np.array([3e-5, 1e-3, 0.05, 0.3, 0.7, 0.9])
+    x = np.array([5e-5, 1e-3, 0.05, 0.3, 0.7, 0.9])
     z = np.random.default_rng(0).standard_normal((4000, len(prior.free)))
     before, after = (jax.vmap(lambda at, f=f: f.xf(x, prior(at)))(z) for f in (rigid, form))
-    logs = np.log([after[name] / before[name] for name in ("g", "ubar", "dbar", "s")])
-    expected = 0.6 * np.linalg.norm(freedom.bumps(x), axis=0)
-    assert (expected > 0.55).all()
-    assert logs.std(axis=1) == pytest.approx(np.outer([1, 1, 1.35, 0.55], expected), rel=0.05)
+    for xf in (before, after):
+        xf["splus"] = xf["s"] + xf["sbar"]
+    g, ubar, dbar, splus = np.log([after[k] / before[k] for k in ("g", "ubar", "dbar", "splus")])
+    logs = np.array([g, ubar, 2 * (dbar - ubar), 2 * (splus - ubar)])
+    assert logs.std(axis=1) == pytest.approx(np.ones((4, len(x))), abs=0.07)
     assert np.abs(np.corrcoef(logs[:, :, 3]) - np.eye(4)).max() < 0.07  # 4.4σ
+
+
+def test_more_knots_approach_the_matern_covariance():
+    """Its general form, with a Bessel function, is not the one that the product uses."""
+    u = np.linspace(0.4, 3, 57)
+    r = np.sqrt(5) * np.abs(u[:, None] - u).clip(1e-9) / 0.6
+    exact = 2**-1.5 / gamma(2.5) * r**2.5 * kv(2.5, r)
+    errors = []
+    for size in (5, 10, 20, 40):
+        basis = bumps(np.linspace(0.3, 3.1, size), np.exp(-(u**2)))
+        errors.append(np.abs(basis.T @ basis - exact).max())
+    assert errors[0] > 0.1
+    assert errors[-1] < 1e-4
+    assert errors == sorted(errors, reverse=True)
+
+
+def test_the_gaussian_process_has_freedom_unasked_and_a_size():
+    changes = [{}, {"freedom": 0.6}, {"options": {"size": 14}}, {"freedom": 0}]
+    models = [{"name": f"m{i}", "form": "Gaussian_Process"} | c for i, c in enumerate(changes)]
+    plain, spelt, larger, bare = Chain(default_config(models=models)).plan.models
+    assert plain.key == spelt.key
+    assert [len(model.prior.free) for model in (plain, larger, bare)] == [82, 110, 12]
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_flexible_model_keeps_its_sum_rules_and_no_flavour_changes_sign(place):
+    """A rigid form's quarks can leave the gluon no momentum, but the data rule that out."""
+    model = Chain(default_config()).plan.models[place]
+    z = np.random.default_rng(0).standard_normal((200, len(model.prior.free)))
+    xf = jax.jit(jax.vmap(lambda at: model.form.xf(X, model.prior(at))))(z)
+    sums = np.array([X * sum(xf.values()), *(xf[q] - xf[f"{q}bar"] for q in "uds")])
+    assert np.quantile(np.abs(trapezoid(sums * (1 - X), T).T - [1, 2, 1, 0]), 0.99) < 1e-3
+    has_gluons = trapezoid(xf["g"] * X * (1 - X), T) > 0.2
+    assert has_gluons.mean() > 0.5
+    for flavour, curves in xf.items():
+        inside = ((0.3 if flavour.startswith("c") else 1e-4) < X) & (X < 0.9)
+        assert (curves[has_gluons][:, inside] > 0).all(axis=1).mean() > 0.98, flavour
+    assert np.abs(np.log(xf["s"] / xf["sbar"])[has_gluons, np.searchsorted(X, 0.3)]).mean() > 0.3
 
 
 def test_each_option_makes_another_model_and_zero_freedom_does_not(here):
     changes = [{}, {"freedom": 0}, {"freedom": 0.3}, {"freedom": 0.6}, {"charm": True}]
     models = [{"name": f"m{i}", "form": "forms.py:Power"} | c for i, c in enumerate(changes)]
-    plan = Chain(tiny_project(here, models=models, sampler={"live_points": 100})).plan
+    plan = Chain(tiny_project(here, models=models, sampler={"live_points": 120})).plan
     plain, zero, *others = (model.key for model in plan.models)
     assert plain == zero
     assert len({plain, *others}) == 4
-    assert [len(model.prior.free) for model in plan.models] == [3, 3, 45, 45, 6]
+    assert [len(model.prior.free) for model in plan.models] == [3, 3, 73, 73, 6]
     assert plan.studied.name == "m4"
     check_files(plan)
 
@@ -157,16 +195,6 @@ def test_the_sum_rules_are_checked_once_for_each_prior_whatever_the_theory(monke
     monkeypatch.setattr(preflight, "check_finite", lambda *_: None)
     check_files(plan)
     assert checked == [plan.models[0].prior, plan.models[2].prior]
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("name", ["config", "global", "global-lhc"])
-def test_the_shipped_flexible_models_keep_their_sum_rules(name):
-    models = yaml.safe_load((ROOT / f"config/{name}.yaml").read_text())["models"]
-    plan = Chain(default_config(models=[m for m in models if m.get("freedom")])).plan
-    check_files(plan)
-    for model in plan.models:
-        assert np.quantile(sum_rule_errors(model.form, model.prior), 0.75) < 1e-3
 
 
 @pytest.mark.parametrize("value", [-0.1, 60, True, "wide"])

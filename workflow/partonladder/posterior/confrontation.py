@@ -61,7 +61,7 @@ class Predicted:
 
 @dataclass(frozen=True, repr=False)
 class Confrontation:
-    """docs/questions.md explains the columns."""
+    """docs/quantities.md explains the columns."""
 
     datasets: "pd.DataFrame"
     points: "pd.DataFrame"

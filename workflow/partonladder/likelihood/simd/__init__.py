@@ -3,7 +3,7 @@
 XLA spends most of a small likelihood's time between its kernels. Here the traced function becomes
 one straight run of vector instructions; JAX still does the tracing and the derivatives.
 
-The rest of the library imports only the names below. docs/compiler.md has a map of the modules.
+The rest of the library imports only the names below. docs/architecture.md has a map of the modules.
 """
 
 from .program import Program, Shared, compile_map, compile_rows
