@@ -22,7 +22,7 @@ def test_three_adequate_forms_share_the_weight_and_no_bound_holds_them(results):
     ladder = results.ranked.query("weight > 0")
     assert ladder.adequate.sum() >= 3
     assert ladder.weight.max() <= 0.95
-    assert results.table("audit").set_index("model").parameters_on_wall[ladder.model].isna().all()
+    assert not results.table("audit").set_index("model").parameters_on_wall[ladder.model].any()
 
 
 def test_planted_protons_are_covered_in_every_flavour(results):

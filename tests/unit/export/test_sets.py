@@ -150,7 +150,7 @@ pdfs = lhapdf.getPDFSet(given)
 members = pdfs.mkPDFs()
 gluons = [member.xfxQ(21, 0.3, 50) for member in members]
 couplings = [member.alphasQ(91.2) for member in members]
-print(json.dumps([gluons, couplings, pdfs.uncertainty(gluons).errsymm]))
+print(json.dumps([gluons, couplings, pdfs.uncertainty(gluons).errplus]))
 """
 
 
@@ -188,7 +188,8 @@ def test_the_lhapdf_library_adds_the_variation_in_quadrature(varied_sets, name):
     *_, of_pdfs = with_lhapdf(WITH_ALPHA_S, varied_sets, name)
     gluons, couplings, total = with_lhapdf(WITH_ALPHA_S, varied_sets, f"{name}_pdfas")
     assert couplings[-3:] == pytest.approx([0.118, 0.115, 0.121], rel=1e-3)
-    assert total == pytest.approx(np.hypot(of_pdfs, np.ptp([gluons[0], *gluons[-2:]]) / 2), 1e-3)
+    assert total == pytest.approx(np.hypot(of_pdfs, max(gluons[0], *gluons[-2:]) - gluons[0]), 1e-4)
+    assert total > 1.01 * of_pdfs
 
 
 def test_draws_that_are_not_finite_give_no_set(here):

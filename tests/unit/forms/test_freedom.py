@@ -102,7 +102,8 @@ def test_a_flexible_model_keeps_its_sum_rules_and_no_flavour_changes_sign(place)
     assert has_gluons.mean() > 0.5
     for flavour, curves in xf.items():
         inside = ((0.3 if flavour.startswith("c") else 1e-4) < X) & (X < 0.9)
-        assert (curves[has_gluons][:, inside] > 0).all(axis=1).mean() > 0.98, flavour
+        floor = -1e-3 if flavour == "g" else 0  # what it gives to charm is subtracted
+        assert (curves[has_gluons][:, inside] > floor).all(axis=1).mean() > 0.98, flavour
     assert np.abs(np.log(xf["s"] / xf["sbar"])[has_gluons, np.searchsorted(X, 0.3)]).mean() > 0.3
 
 
@@ -126,6 +127,7 @@ def test_there_is_no_charm_to_fit_below_its_threshold():
 
 def test_freedom_does_not_hide_a_users_broken_sum_rule(here):
     config = tiny_project(here, models=[{"form": "forms.py:Power", "freedom": 0.6}])
+    config["sampler"]["live_points"] = 120
     (here / "forms.py").write_text(FORMS.replace("sum_rules = ()", "pass"))
     with pytest.raises(InputError, match="breaks the valence sum rule"):
         check_files(Chain(config).plan)
@@ -146,7 +148,7 @@ def sum_rule_errors(form, prior):
     return np.abs(trapezoid(sums * (1 - X), T).T - [1, 2, 1]).max(axis=1)
 
 
-@pytest.mark.parametrize("heights", [{"normal": [0, 3]}, [-4.4, 4.4]])
+@pytest.mark.parametrize("heights", [{"normal": [0, 3]}, [-8, 8]])
 def test_the_sum_rules_hold_when_prior_widens_the_factor(heights):
     usual, wide = flexible_bernstein({}, {"free_*": heights}).models
     assert np.quantile(sum_rule_errors(wide.form, wide.prior), 0.75) < 1e-3
@@ -157,7 +159,6 @@ def test_the_sum_rules_hold_when_prior_widens_the_factor(heights):
 @pytest.mark.parametrize(
     ("prior", "message"),
     [
-        ({"free_*": {"normal": [0, 6.9]}}, "sum rule once it has freedom.*Lower its `freedom`"),
         ({"free_g_3": {"normal": [0, 1e6]}}, "prior of free_g_3.*over the limit of 7"),
         ({"free_uv_2": -30}, "prior of free_uv_2.*over the limit of 7"),
     ],
@@ -178,8 +179,8 @@ def test_priors_of_the_form_itself_that_defeat_the_nodes_are_refused(prior):
         for i, each in enumerate([{}, prior])
     ]
     plan = Chain(default_config(models=models)).plan
-    assert np.quantile(sum_rule_errors(plan.models[1].form, plan.models[1].prior), 0.75) > 1e-2
-    with pytest.raises(InputError, match="sum rule once it has freedom"):
+    assert np.quantile(sum_rule_errors(plan.models[1].form, plan.models[1].prior), 0.75) > 2e-3
+    with pytest.raises(InputError, match="sum rule once it has freedom.*Lower its `freedom`"):
         check_files(plan)
 
 

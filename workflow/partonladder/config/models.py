@@ -21,8 +21,8 @@ from .values import FormName, Name, Real, Tidy, Whole
 
 MOST_MODELS = 200
 USUAL_FREEDOM = 0.6
-# The word `flexible` in a list of models stands for these, which the shipped configs average. No
-# light quark or gluon of theirs can change its sign from one x to another.
+# The word `flexible` in a list of models stands for these, which the shipped configs average. Their
+# light quarks and their gluon are products of positive factors.
 FLEXIBLE_MODELS: list[dict[str, Any]] = [
     {"form": "gaussian_process", "charm": True},
     {

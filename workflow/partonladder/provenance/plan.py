@@ -309,11 +309,14 @@ class Plan:
         if not (wanted.replicas and wanted.alpha_s_step and can_vary_alpha_s(configs)):
             return {}
         centre = configs[0].theory.central_alpha_s
-        values = [round(centre + sign * wanted.alpha_s_step, 12) for sign in (-1, 1)]
+        values = {
+            f"at_{side}_alpha_s": round(centre + sign * wanted.alpha_s_step, 12)
+            for side, sign in (("lower", -1), ("higher", 1))
+        }
         return {
             model.name: [
-                self.model(self._derived(model.config, f"{model.name}_at_{value:g}", alpha_s=value))
-                for value in values
+                self.model(self._derived(model.config, f"{model.name}_{words}", alpha_s=value))
+                for words, value in values.items()
             ]
             for model in averaged
         }
