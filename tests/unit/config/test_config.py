@@ -8,6 +8,7 @@ from partonladder.provenance.changes import differences
 from partonladder.provenance.code import installed_versions
 from partonladder.provenance.plan import Plan
 from partonladder.provenance.store import Store
+from partonladder.studies.planned import read_planned
 from toys import ROOT, default_config, reference, tiny_project
 
 
@@ -25,7 +26,9 @@ def test_each_shipped_config_plans(path, here):
         with pytest.raises(InputError, match="partonladder fetch"):
             Plan(read_config([path]))
         (here / "tables").symlink_to(reference("tables"))
-    models = Plan(read_config([path])).models
+    planned = Plan(read_config([path]))
+    assert read_planned(planned.config) == []  # as every run does before its first job
+    models = planned.models
     assert len(models) >= 2
     averaged = [model.config for model in models if model.config.weight]
     if path.name not in ("quick.yaml", "theory.yaml"):  # these say that their bands are too narrow

@@ -95,7 +95,8 @@ def read_planned(config: Config) -> list[Planned]:
         )
     planned = [Planned.read(entry, config.cuts.of(entry)) for entry in entries]
     refuse_unshared(entries, [each.uncut for each in planned])
-    check_providers(config.model_copy(update={"datasets": entries}))
+    without_missing_orders = config.under({"scale_variations": False})  # as planned points are
+    check_providers(without_missing_orders.model_copy(update={"datasets": entries}))
     for each in planned:
         Covariance([each.dataset])  # refuses a singular one
         if not each.entry.fk:
