@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 from itertools import product
+from types import SimpleNamespace
 
 import hoppet
 import numpy as np
@@ -14,10 +15,12 @@ from hypothesis import strategies as st
 
 from chain import Chain
 from partonladder import cli
+from partonladder.commands.startup import read_config
 from partonladder.config import parse_config
 from partonladder.data.covariance import Covariance
 from partonladder.data.load import load_datasets
 from partonladder.errors import InputError
+from partonladder.likelihood import assembly
 from partonladder.likelihood.assembly import T0, build_problem
 from partonladder.provenance.plan import Plan
 from partonladder.theory import evolution, scale_covariance
@@ -247,3 +250,15 @@ def test_nnpdf40_has_the_documented_chi2(here, capsys):
     assert "With the missing higher orders it is 1.093." in capsys.readouterr().out
     table = pd.read_csv("predictions/datasets.csv")
     assert (table.chi2_per_point_with_theory < table.chi2_per_point).all()
+
+
+def test_the_top_of_a_sampled_couplings_range_need_not_suit_the_lowest_scale(monkeypatch):
+    """There αs = 0.124 would pass 1. Only the checks of each set of tables are run here."""
+    config = Plan(read_config([ROOT / "config/alpha-s.yaml"])).config
+    monkeypatch.setattr(assembly, "build_theory", lambda own, _: check_providers(own) or own.theory)
+    monkeypatch.setattr(assembly, "interpolate", lambda tables_at, *_: tables_at(0.124))
+    central = SimpleNamespace(x=None)
+    found = assembly.interpolate_alpha_s(config, [dataset([0.1], 10)], central, lambda x: x)
+    assert found.alpha_s == 0.124
+    with pytest.raises(InputError, match="runs to more than 1"):
+        check_providers(config.under({"alpha_s": 0.124}))

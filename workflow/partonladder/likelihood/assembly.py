@@ -87,7 +87,8 @@ def interpolate_alpha_s(
     assert config.theory.alpha_s_range
 
     def tables_at(alpha_s: float) -> Theory:
-        return build_theory(config.under({"alpha_s": alpha_s}), datasets)
+        # Scales are varied only at the central αs, so their lowest need not suit this one.
+        return build_theory(config.under({"alpha_s": alpha_s, "scale_variations": False}), datasets)
 
     sigma = np.sqrt(Covariance(datasets).independent)
     return interpolate(tables_at, central, config.theory.alpha_s_range, pdf(central.x), sigma)
