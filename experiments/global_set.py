@@ -118,7 +118,7 @@ def exported_sets(results=None):
     return rows
 
 
-def process_sizes(config="global-lhc", sizes=(7, 10, 14, 20)):
+def process_sizes(config="global", sizes=(10, 20)):
     """The Gaussian process with ever more knots. `width` is the 68% band's geometric mean."""
     models = [
         {"name": f"size{n}", "form": "gaussian_process", "options": {"size": n}, "charm": True}

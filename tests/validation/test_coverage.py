@@ -25,7 +25,6 @@ def protons(tmp_path_factory):
 
 @pytest.mark.parametrize("truth", coverage.SETS)
 def test_the_default_average_holds_a_published_proton(protons, truth):
-    """NNPDF4.0 is the closest: its 95% band covers 0.911 ± 0.008."""
     assert (protons.loc[("average", "all", truth), LEVELS] >= LEAST).all()
 
 
