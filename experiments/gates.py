@@ -88,7 +88,8 @@ def detectable_bias(seeds=range(1, 21)):
     """Every run shares the bias, so only the second opinion can see it."""
 
     def health(seed):
-        return Chain(CASES["tension"].config(seed)).fit_as_if_certified(steps=4)[0]
+        chain = Chain(CASES["tension"].config(seed))
+        return chain.fit_as_if_certified(steps=4, kernel="reflective")[0]
 
     def biased(run):
         return replace(run, log_l=run.log_l + bias, log_l_birth=run.log_l_birth + bias)

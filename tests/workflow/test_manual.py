@@ -8,6 +8,7 @@ import yaml
 
 from chain import Chain
 from documents import PAGES, QUESTIONS, anchors, blocks
+from grids import make_grid, save, save_c_factor
 from partonladder import cli
 from partonladder.config.section import Section
 from partonladder.forms.check import check_form
@@ -34,11 +35,11 @@ def folder(here):
     (here / "Table_9.yaml").write_text(yaml.safe_dump(table))
     (here / "Table_10.csv").write_text("Q**2,F2D/F2P\n10,0.9\n")
     (here / "z.csv").write_text(blocks("docs/data.md", "csv", "Hadronic data")[0])
-    for name in ("SLAC_NC_EM_D_F2.pineappl.lz4", "z.pineappl.lz4", "z_nnlo.dat"):
-        (here / name).touch()
-    for name in ("grids/LHCB_DY_7TEV_940PB.pineappl.lz4", "cfactor/CF_QCD_LHCB_DY_7TEV_940PB.dat"):
-        (here / "tables" / name).parent.mkdir(parents=True)
-        (here / "tables" / name).touch()
+    for name in ("SLAC_NC_EM_D_F2.pineappl.lz4", "z.pineappl.lz4"):
+        make_grid(2).write_lz4(str(here / name))
+    (here / "z_nnlo.dat").write_text("1.02\n1.03\n")
+    save(make_grid(17), "LHCB_DY_7TEV_940PB", folder=here / "tables")
+    save_c_factor([1.02] * 17, "QCD", "LHCB_DY_7TEV_940PB", folder=here / "tables")
     return here
 
 

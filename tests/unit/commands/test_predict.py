@@ -74,7 +74,7 @@ def test_its_pdf_errors_are_those_of_the_lhapdf_library(here, project, stated):
 pdfs = lhapdf.getPDFSet("set")
 members = [[pdf.xfxQ(21, x, 1.65) for x in given["nodes"]] for pdf in pdfs.mkPDFs()]
 values = [[sum(w * f for w, f in zip(row, xf)) for xf in members] for row in given["fk"]]
-errors = [pdfs.uncertainty(each).errsymm for each in values]
+errors = [pdfs.uncertainty(each).errsymm_pdf for each in values]
 print(json.dumps([errors, [[pdfs.correlation(a, b) for a in values] for b in values]]))
 """
     given = {"nodes": nodes.tolist(), "fk": fk[5:].tolist()}

@@ -58,7 +58,7 @@ def test_our_evolution_of_herapdf_is_xfitters():
 
 
 def test_no_averaged_form_gives_a_truth():
-    assert outside_families(Chain(default_config()).config) == ["neural"]
+    assert outside_families(Chain(default_config()).config) == ["neural", "bernstein"]
     models = [{"form": "neural", "weight": 0}, {"form": "bernstein"}]
     assert outside_families(Chain(default_config(models=models)).config) == ["neural", "msht20"]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from chain import Chain, compiled_once, failed_gates
+from chain import Chain, compiled_once, failed_gates, first_failures
 from chance import confirmed
 from controls import spoil_runs
 from hard_cases import CASES, squares
@@ -70,13 +70,34 @@ def test_a_shifted_posterior_is_refused(here, monkeypatch):
     assert "here p0's" in message
 
 
+def raised(run, bias):
+    return replace(run, log_l=run.log_l + bias, log_l_birth=run.log_l_birth + bias)
+
+
 def test_a_bias_that_every_run_shares_is_seen_by_the_second_opinion(here, monkeypatch):
     """`detectable_bias` is caught 9 times in 10, so twice that is over 4σ past the gate's limit."""
+
+    def health(seed):
+        chain = Chain(CASES["tension"].config(seed))
+        return chain.fit_as_if_certified(steps=4, kernel="reflective")[0]
+
     with compiled_once():
-        chain = Chain(CASES["tension"].config(seed=0))
-        bias = 2 * chain.fit_as_if_certified(steps=4)[0].fit.detectable_bias
-        spoil_runs(
-            monkeypatch,
-            lambda run: replace(run, log_l=run.log_l + bias, log_l_birth=run.log_l_birth + bias),
-        )
-        assert "health_second_opinion" in health_alone(CASES["tension"])[0]
+        bias = 2 * health(0).fit.detectable_bias
+        spoil_runs(monkeypatch, lambda run: raised(run, bias))
+        assert "health_second_opinion" in failed_gates(health(1).outcome)
+
+
+def test_a_biased_map_is_never_ranked(here, monkeypatch):
+    """It is refused, or the chains take over."""
+
+    def health(seed):
+        return Chain(CASES["tension"].config(seed)).fit_as_if_certified(steps=4)[0]
+
+    with compiled_once():
+        sound = health(0).fit
+        assert sound.kernel == "map"
+        bias = 2 * sound.detectable_bias
+        spoil_runs(monkeypatch, lambda run: raised(run, bias * run.is_mapped))
+        spoilt = health(1)
+    assert "health_second_opinion" in first_failures(spoilt.outcome)
+    assert not spoilt.outcome.passed or spoilt.fit.kernel == "reflective"

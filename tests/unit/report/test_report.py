@@ -81,7 +81,7 @@ def test_a_run_cites_only_what_it_used():
         assert unused not in text
     everything = cited(tables, **yaml.safe_load((ROOT / "config/global.yaml").read_text()))
     for used in (
-        "MSHT20",
+        "ABMP16",
         "1001.2312",
         "1910.01536",
         "9603304",
