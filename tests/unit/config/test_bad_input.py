@@ -111,7 +111,7 @@ def prior(spec):
         ({"t0": {"lhapdf": "set"}}, "set_0000.dat is not an LHAPDF6 grid"),
         ({"bands": {"compare": "set"}}, "set_0000.dat is not an LHAPDF6 grid"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_a_mistake_is_named_before_any_job(here, caplog, changes, message):
     config = tiny_project(here, models=[{"form": "herapdf"}]) | changes
