@@ -73,5 +73,5 @@ def test_each_step_works_at_small_size(here):
 def test_it_leads_from_a_form_to_a_figure(here):
     ladder, d_over_u = follow(here, small=False)
     assert ladder.adequate.any()
-    # The default ladder, whose forms are others, has 0.119 +0.036 -0.029.
+    # Release 0.1.0's default ladder, whose forms are others, had 0.119 +0.036 -0.029.
     assert d_over_u == pytest.approx(0.119, abs=0.07)
