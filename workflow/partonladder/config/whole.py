@@ -93,8 +93,8 @@ class Config(Section):
     @model_validator(mode="after")
     def _exports_are_known(self) -> Self:
         varied = [name + Lhapdf.WITH_ALPHA_S for name in ("average", Lhapdf.HESSIAN)]
-        for name in {Lhapdf.HESSIAN, *varied} & {*self.exported}:
-            raise ValueError(f"lhapdf.models: the name {name!r} is kept for that set")
+        if taken := {Lhapdf.HESSIAN, *varied} & {*self.exported}:
+            raise ValueError(f"lhapdf.models: the name {min(taken)!r} is kept for that set")
         return self
 
     @property

@@ -40,9 +40,14 @@ def varied_members(pdf: Pdf, variations: AlphaSVariations) -> list[lhapdf.Member
     return members
 
 
-def write_with_alpha_s(source: Path, pdf: Pdf, variations: AlphaSVariations) -> Path:
-    """Beside the set in `source`, whose files it shares. Returns its folder."""
-    folder = source.with_name(source.name + Lhapdf.WITH_ALPHA_S)
+def with_alpha_s(source: Path) -> Path:
+    """The folder of the set that adds the variations to this one."""
+    return source.with_name(source.name + Lhapdf.WITH_ALPHA_S)
+
+
+def write_with_alpha_s(source: Path, pdf: Pdf, variations: AlphaSVariations) -> None:
+    """Beside the set in `source`, whose files it shares."""
+    folder = with_alpha_s(source)
     info = yaml.safe_load((source / f"{source.name}.info").read_text(encoding="utf-8"))
     count = info["NumMembers"]
     for number in range(count):
@@ -59,4 +64,3 @@ def write_with_alpha_s(source: Path, pdf: Pdf, variations: AlphaSVariations) -> 
     info["ErrorType"] += "+as"
     info["NumMembers"] += 2
     lhapdf.write_info(folder, info)
-    return folder

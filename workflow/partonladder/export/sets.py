@@ -14,7 +14,7 @@ from ..posterior.pdf import Pdf
 from ..posterior.pdf_warnings import fault_of, silenced
 from ..ranking.average import AVERAGE
 from ..results.reader import Results
-from .alpha_s import write_with_alpha_s
+from .alpha_s import with_alpha_s, write_with_alpha_s
 from .description import about, set_index
 from .eigenvectors import eigenvectors, hessian_members
 from .lhapdf import NoSet, theories_of, write_set
@@ -29,8 +29,9 @@ def _new_folder(folder: Path | str, prefix: str, name: str) -> Path:
     except ValidationError as error:
         raise InputError(mistakes(error)) from None
     path = Path(folder, f"{prefix}_{name}")
-    for taken in filter(Path.exists, [path, path.with_name(path.name + Lhapdf.WITH_ALPHA_S)]):
-        raise InputError(f"{taken} exists already: remove it, or give another folder or prefix")
+    for each in (path, with_alpha_s(path)):
+        if each.exists():
+            raise InputError(f"{each} exists already: remove it, or give another folder or prefix")
     return path
 
 
