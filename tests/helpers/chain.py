@@ -161,7 +161,7 @@ class Chain:
         truth = (model or self.plan.models[0]).config.truth
         drawn = Ensemble.of(experiments.l1(i, {}) for i in indices)
         planted = Ensemble.of(experiments.l1(i, truth) for i in indices if truth)
-        return judge_coverage(drawn, planted, experiments)
+        return judge_coverage(drawn, planted, lambda: experiments)
 
     def certificate(self, model):
         tuned = self.tuning(model)

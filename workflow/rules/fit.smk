@@ -110,18 +110,20 @@ rule analysis:
 
 
 rule vary_alpha_s:
-    """Fit an averaged model at a lower or a higher αs, for the exported sets."""
+    """Fit an averaged model at a lower and a higher αs, for the exported sets."""
     input:
         **LIKELIHOOD,
-        certificate=certificate_at_central_alpha_s,
+        tuning=own(layout.TUNING),
+        modes=own(layout.MODES),
+        other_tables=tables_at_other_alpha_s,
     output:
-        mean=layout.REFIT_MEAN,
+        means=layout.REFIT_MEANS,
     log:
-        **logs("vary_alpha_s", layout.REFIT_MEAN),
+        **logs("vary_alpha_s", layout.REFIT_MEANS),
     conda:
         "../../envs/partonladder.yaml"
     resources:
         mem_mb=megabytes,
-        runtime=minutes(fits=2),
+        runtime=minutes(fits=4),
     script:
         "../scripts/fit_vary_alpha_s.py"

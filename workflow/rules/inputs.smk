@@ -141,14 +141,13 @@ def real_runs(wildcards):
     return keyed([STORE.path(layout.REAL_RUN, model, run=i) for i in range(CONFIG.health.runs)])
 
 
-def at_other_alpha_s():
-    return [varied for pair in PLAN.at_other_alpha_s.values() for varied in pair]
+def refitted():
+    return [model for model in PLAN.models if model.name in PLAN.at_other_alpha_s]
 
 
-def certificate_at_central_alpha_s(wildcards):
-    for model in PLAN.models:
-        if wildcards.key in [each.key for each in PLAN.at_other_alpha_s.get(model.name, [])]:
-            return keyed(STORE.path(layout.CERTIFICATE, model))
+def tables_at_other_alpha_s(wildcards):
+    theories = PLAN.at_other_alpha_s[STORE.find(wildcards).name].values()
+    return keyed([STORE.path(layout.THEORY, **theory.keys) for theory in theories])
 
 
 def foreign_fits(models):

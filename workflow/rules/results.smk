@@ -28,7 +28,7 @@ rule tables:
         ladder=shared(layout.LADDER),
         fits=of_models(layout.MERGED_FIT),
         posteriors=of_models(layout.POSTERIOR),
-        means=of_models(layout.REFIT_MEAN, at_other_alpha_s),
+        means=of_models(layout.REFIT_MEANS, refitted),
         explanations=of_models(layout.EXPLANATION),
     output:
         tables=directory(layout.TABLES),

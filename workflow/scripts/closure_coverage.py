@@ -18,5 +18,9 @@ with ModelJob() as job:
     drawn = read_ensemble(job, "drawn", {})
     planted = read_ensemble(job, "planted", job.model.config.truth)
     steps = Tuning.read(job.input("tuning")).steps
-    experiments = Experiments(job.tuned_fitter("confirmation"), steps, job.config.closure.absurd)
+
+    def experiments() -> Experiments:
+        """For a confirmation."""
+        return Experiments(job.tuned_fitter("confirmation"), steps, job.config.closure.absurd)
+
     judge_coverage(drawn, planted, experiments).write(job.output("coverage"))

@@ -1,13 +1,14 @@
-"""Fit a certified model again at another αs, for the exported sets."""
+"""Fit a certified model again at a lower and a higher αs, for the exported sets."""
 
 from model_job import ModelJob
-from partonladder.closure.certificate import Certificate
-from partonladder.files import NotComputed
-from partonladder.fit.refit_mean import RefitMean
+from partonladder.closure.certificate import Tuning
+from partonladder.fit.other_alpha_s import RefitMeans
+from partonladder.fit.real_fit import Search
+from partonladder.theory.fk import Theory
 
 with ModelJob(ladder_shows_crash=False) as job:
-    certificate = Certificate.read(job.input("certificate"))
-    if not certificate.passed:
-        raise NotComputed
-    fitter = job.fitter().with_kernel(certificate.kernel)
-    RefitMean.of(fitter, certificate.steps, job.config.seed).write(job.output("mean"))
+    modes = Search.read(job.input("modes")).modes
+    steps = Tuning.read(job.input("tuning")).steps
+    theories = job.plan.at_other_alpha_s[job.model.name]
+    tables = dict(zip(theories, map(Theory.read, job.inputs("other_tables")), strict=True))
+    RefitMeans.of(job.tuned_fitter(), steps, modes, tables).write(job.output("means"))

@@ -2,17 +2,14 @@
 
 from contextlib import suppress
 
-import numpy as np
-
 from job import Job
 from partonladder.coverage.scores import coverage_tables, score_realisations
 from partonladder.coverage.truths import Truths
 from partonladder.files import NotComputed, link
-from partonladder.fit.refit_mean import RefitMean
+from partonladder.fit.other_alpha_s import RefitMeans
 from partonladder.inference.fit import Fit
 from partonladder.posterior.record import Posterior
 from partonladder.posterior.variations import AlphaSVariations
-from partonladder.provenance import layout
 from partonladder.provenance.manifest import write_manifest
 from partonladder.ranking.explanation import Explanation
 from partonladder.ranking.ladder import Ladder
@@ -36,13 +33,10 @@ with Job() as job:
         fits = {name: job.input_of("foreign", name) for name in ladder.weights}
         truths = Truths.read(job.input("truths"))
         coverage = coverage_tables(score_realisations(truths, ladder.ranked, fits))
-    varied = {n: pair for n, pair in job.plan.at_other_alpha_s.items() if ladder.weights.get(n)}
-    if varied:
-        with suppress(NotComputed):  # the refit's job has said why
-            files = [[job.store.file(layout.REFIT_MEAN, m) for m in ms] for ms in varied.values()]
-            means = np.array([[RefitMean.read(file).xf for file in pair] for pair in files])
-            values = [m.theory.config.theory.central_alpha_s for m in varied[min(varied)]]
-            AlphaSVariations(list(varied), values, means).write(folder / VARIATIONS)
+    varied = dict(zip(job.plan.at_other_alpha_s, job.inputs("means"), strict=True))
+    with suppress(NotComputed):  # the refit's job has said why
+        if means := {n: RefitMeans.read(f) for n, f in varied.items() if ladder.weights.get(n)}:
+            AlphaSVariations.of(means).write(folder / VARIATIONS)
     assert job.tolerance
     write_results(
         folder, job.config, job.problem, job.tolerance, ladder, posteriors, explained, coverage

@@ -45,7 +45,7 @@ def test_flexible_stands_for_three_models_under_each_theory():
 def test_only_averaged_models_with_one_fixed_coupling_are_refitted_at_others():
     varied = plan().at_other_alpha_s
     assert list(varied) == ["gaussian_process", "herapdf_free", "abmp_free"]
-    assert [each.theory.config.theory.alpha_s for each in varied["abmp_free"]] == [0.117, 0.119]
+    assert [each.config.theory.alpha_s for each in varied["abmp_free"].values()] == [0.117, 0.119]
     for changes in (
         {"lhapdf": {"alpha_s_step": 0}},
         {"lhapdf": {"replicas": 0}},

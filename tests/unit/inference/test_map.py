@@ -78,6 +78,22 @@ def test_the_evidence_and_the_mean_chi2_are_right_on_a_curved_problem(twin, seed
     assert abs(found["chi2_mean"] - exact) < 3 * np.sqrt(2 * 5 / whole.ess)
 
 
+@pytest.mark.parametrize("recurs", [False, True])
+def test_a_heavy_draw_rules_out_the_map_only_if_it_recurs(twin, monkeypatch, recurs):
+    """Each holds a fifth of its own 640 draws' weight, which leaves under 4% of them effective."""
+    honest = Proposal.draws
+
+    def spoilt(proposal, normal):
+        draws = honest(proposal, normal)
+        if len(normal) == 640 or (len(normal) > 640 and recurs):
+            draws.log_weights[::640] = twin.log_z + np.log(160)
+        return draws
+
+    monkeypatch.setattr("partonladder.inference.mapped.proposal.ROUNDS", (640,))
+    monkeypatch.setattr(Proposal, "draws", spoilt)
+    assert bool(Proposal.tried(twin, twin.modes, generator(0))) != recurs
+
+
 @pytest.mark.parametrize("shape", [0.1, 0.5, 1.2])
 def test_the_tail_of_a_pareto_law_is_its_shape(shape):
     evenly = (np.arange(20_000) + 0.5) / 20_000

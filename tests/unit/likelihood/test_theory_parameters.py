@@ -23,7 +23,7 @@ from partonladder.likelihood.model import Model
 from partonladder.likelihood.optimise import minimise
 from partonladder.likelihood.parameters import deuteron_prior
 from partonladder.likelihood.problem import Problem
-from partonladder.likelihood.surrogate import cheapest
+from partonladder.likelihood.surrogate import cheapest, near
 from partonladder.ranking.laplace import laplace_at
 from partonladder.theory.bilinear import BilinearTable
 from partonladder.theory.coupling import interpolate
@@ -163,6 +163,10 @@ def test_every_path_gives_the_plain_likelihood(everything):
     # With hadronic points the rest come from the surrogate, in rows of its own.
     cheap = cheapest(everything)
     assert np.diff(cheap.log_l(z)) == pytest.approx(np.diff(plain), abs=0.3)
+    tangent = cheapest(near(everything, z.mean(axis=0)))
+    close = z.mean(axis=0) + 0.1 * (z - z.mean(axis=0))
+    exact = np.diff(everything.log_l(close))
+    assert np.diff(tangent.log_l(close)) == pytest.approx(exact, abs=0.05 * np.abs(exact).max())
     residuals = cheap.residuals(z)
     projection = np.linalg.svd(np.diff(residuals, axis=0), full_matrices=False).Vh[:3]
     projecting = jax.jit(jax.vmap(everything.projected_residuals, (None, 0)))

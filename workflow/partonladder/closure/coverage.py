@@ -1,11 +1,12 @@
 """Judge an ensemble of L1 fits: do the bands hold the truth as often as they claim?"""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 from ..inference.fit import Fit, Summary
 from . import ensemble
 from .certificate import Calibration, Coverage
+from .evidence_gates import AUTOCORRELATION_LIMITS, TAMER_PRIOR
 from .experiments import Experiments
 from .gate import Gate
 from .recheck import recheck_gate
@@ -21,16 +22,22 @@ class Ensemble:
 
     summaries: list[Summary]
     pools: ensemble.Pools
+    stuck: int = 0  # fits whose chains did not forget their start
 
     @classmethod
     def of(cls, fits: Iterable[Fit]) -> "Ensemble":
         """Takes the fits one at a time."""
-        kept = [(fit.summary, fit.pool) for fit in fits]
-        return cls([summary for summary, _ in kept], [pool for _, pool in kept])
+        kept = [(fit.summary, fit.pool, fit.diagnostics.position_memory) for fit in fits]
+        stuck = sum(memory > AUTOCORRELATION_LIMITS["position_memory"] for *_, memory in kept)
+        return cls([summary for summary, *_ in kept], [pool for _, pool, _ in kept], stuck)
 
     def gates(self) -> list[Gate]:
         """The recheck, and the L1 and coverage gates."""
-        return [recheck_gate(self.summaries), *ensemble.l1_gates(self.summaries, self.pools)]
+        gates = ensemble.l1_gates(self.summaries, self.pools)
+        if self.stuck:
+            advice = f"{TAMER_PRIOR}. The chains stuck in {self.stuck} of {len(self.pools)} fits"
+            gates = [replace(gate, advice=advice) for gate in gates]
+        return [recheck_gate(self.summaries), *gates]
 
     def calibration(self) -> list[Calibration]:
         """What the report draws."""
@@ -40,14 +47,20 @@ class Ensemble:
         return list(map(Calibration, pulls, ranks, tarp))
 
 
-def judge_coverage(drawn: Ensemble, planted: Ensemble, experiments: Experiments) -> Coverage:
-    """`drawn` has truths from the prior; `planted` has the config's own truth, or is empty."""
+def judge_coverage(
+    drawn: Ensemble, planted: Ensemble, experiments: Callable[[], Experiments]
+) -> Coverage:
+    """`drawn` has truths from the prior; `planted` has the config's own truth, or is empty.
+
+    Only a confirmation needs the `experiments`, which take seconds to set up.
+    """
     ensembles = {FIRST: drawn}
 
     def test(stage: int) -> list[Gate]:
         if stage == CONFIRMATION:
             count = max(len(drawn.pools), FEWEST_CONFIRMING)
-            ensembles[stage] = Ensemble.of(experiments.l1(i, {}, stage) for i in range(count))
+            fresh = experiments()
+            ensembles[stage] = Ensemble.of(fresh.l1(i, {}, stage) for i in range(count))
         return ensembles[stage].gates()
 
     outcome = settle(test)

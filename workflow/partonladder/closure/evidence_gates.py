@@ -23,6 +23,10 @@ AUTOCORRELATION_MEANINGS = {
     "rank_memory": "correlation between a chain's first and last rank in ln L",
     "never_moved": "share of chains that end where they started",
 }
+TAMER_PRIOR = (
+    "narrower priors, above all where a sum rule's integral or a denominator can pass through"
+    " zero; closure.absurd, if the prior allows protons unlike any data"
+)
 # Of a run in the map's coordinates. Each is looser than the trial that chose the map, so that one
 # heavy draw or the noise in k, about 0.13, does not refuse a fit that stays within its error.
 MOST_FAILED_SOLVES = 0.15

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..likelihood.fast import CompiledModel, CompressedLikelihood
+from ..likelihood.surrogate import cheapest
 
 MOST_ATTEMPTS = 2000
 
@@ -37,7 +38,7 @@ def make_pseudo_data(
     problem = model.problem
     for _ in range(MOST_ATTEMPTS):
         if planted is None:
-            z = CompressedLikelihood(compiled, problem.data).draw(1, rng)[0][0]
+            z = cheapest(CompressedLikelihood(compiled, problem.data)).draw(1, rng)[0][0]
         else:
             medians = model.prior.theta(np.zeros(model.dimension))
             named = dict(zip(model.prior.free, medians, strict=True)) | dict(planted)
@@ -47,7 +48,7 @@ def make_pseudo_data(
         theta = model.prior.theta(z)
         data = model.evaluate(theta[None])[1][0] + noise * model.noise(theta, rng)
         distance = np.linalg.norm(data - problem.data) / np.linalg.norm(problem.data)
-        if absurd is None or planted is not None or distance <= absurd:
+        if planted is not None or distance < (absurd or np.inf):
             return PseudoData(z, theta, data)
     raise InputError(
         f"closure.absurd = {absurd} rejected {MOST_ATTEMPTS} truths in a row: raise it"

@@ -8,7 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..inference.fit import Fit
-from .evidence_gates import AUTOCORRELATION_LIMITS, AUTOCORRELATION_MEANINGS, doubled_gate
+from .evidence_gates import (
+    AUTOCORRELATION_LIMITS,
+    AUTOCORRELATION_MEANINGS,
+    TAMER_PRIOR,
+    doubled_gate,
+)
 from .gate import Gate
 
 # Well below the limits, since other data may be harder than the pilot's.
@@ -16,9 +21,7 @@ AUTOCORRELATION_AIMS = {"position_memory": 0.3, "rank_memory": 0.04, "never_move
 FEWEST_STEPS = 4
 MOST_STEPS = 64
 ADVICE = (
-    "narrower priors, above all where a sum rule's integral or a denominator can pass through"
-    " zero; closure.absurd, if the prior allows protons unlike any data; or a number for"
-    " sampler.steps, which skips this forecast but no other gate"
+    f"{TAMER_PRIOR}; or a number for sampler.steps, which skips this forecast but no other gate"
 )
 
 

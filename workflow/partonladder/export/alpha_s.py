@@ -26,10 +26,13 @@ def varied_members(pdf: Pdf, variations: AlphaSVariations) -> list[lhapdf.Member
     scales = lhapdf.inner_scales(*theories)
     shares = np.array(pdf.counts) / sum(pdf.counts)
     members = []
+    started = None
     for place, alpha_s in enumerate(variations.alpha_s):
         xf, couplings = [], []
         for name, settings in zip(pdf.names, theories, strict=True):
-            evolution.start(replace(settings, alpha_s=alpha_s), X_MIN, Q_MAX, exact=False)
+            if settings != started:
+                evolution.start(started := settings, X_MIN, Q_MAX, exact=False)
+            evolution.set_input_scale(replace(settings, alpha_s=alpha_s), settings.q0)
             x = evolution.input_x()
             at_nodes = variations.xf[variations.models.index(name), place]
             evolution.evolve(x, at_nodes @ pdf.posteriors[0].spline.weights(x).T)

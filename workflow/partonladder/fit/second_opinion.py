@@ -9,12 +9,13 @@ from ..inference.modes import LOG_ZERO, Modes
 from ..inference.run import Run
 from ..inference.search import extend
 from ..likelihood.fast import CompressedLikelihood
-from ..likelihood.surrogate import cheapest
+from ..likelihood.surrogate import cheapest, for_searching
 from ..likelihood.target import Target
 from .opinion import Opinion
 from .smc import tempered_evidence
 
 PARTICLES = 200  # in each of SMC's repeats
+MOST_SMC_GROWTH = 8  # of that number, if they do not suffice
 MOVES = 3
 # That of a fit by chains. One by the map is three times as precise, which SMC cannot afford.
 USUAL_ERROR = 0.2
@@ -114,10 +115,12 @@ def second_opinion(
 
     `work` multiplies SMC's moves. The run lends only starts for local fits and the error to beat.
     """
-    tempered = tempered_evidence(likelihood, rng, PARTICLES, work * MOVES)
+    local = for_searching(likelihood, modes.centres[0]) if len(modes) == 1 else likelihood
+    tempered = tempered_evidence(local, rng, PARTICLES, work * MOVES)
     from_smc = rng.choice(tempered.points, WITNESSES, p=tempered.weights.ravel())
     from_run = np.vstack([run.z[run.draws(WITNESSES, rng)], run.best])
-    modes = extend(likelihood, modes, np.vstack([from_run, from_smc]))
+    modes = extend(local, modes, np.vstack([from_run, from_smc]))
+    likelihood = local if len(modes) == 1 else likelihood
 
     # Either method errs by missing mass, so the sharper one stands unless SMC has found more.
     importance = mode_by_mode(likelihood, modes, rng)
@@ -130,5 +133,8 @@ def second_opinion(
     is_shared = modes.share_weight(tempered.points, tempered.weights.ravel())
     wanted = max(run.log_z_err, USUAL_ERROR * run.is_mapped)
     if tempered.log_z_err > wanted or is_shared:
-        tempered = tempered_evidence(likelihood, rng, 8 * PARTICLES, work * MOVES)
+        # Twice what the error asks for, since eight repeats give its square only to a half.
+        asked = 2 * (tempered.log_z_err / wanted) ** 2
+        growth = MOST_SMC_GROWTH if is_shared else min(asked, MOST_SMC_GROWTH)
+        tempered = tempered_evidence(likelihood, rng, int(growth * PARTICLES), work * MOVES)
     return tempered, modes

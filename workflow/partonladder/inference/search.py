@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 
 from ..likelihood.fast import CompressedLikelihood
 from ..likelihood.optimise import jacobian, minimise, polish
-from ..likelihood.surrogate import cheapest
+from ..likelihood.surrogate import cheapest, for_searching
 from ..likelihood.target import LeastSquares
 from .modes import DISTANCES, Modes
 
@@ -191,7 +191,11 @@ def find_modes(
         return rng.standard_normal((size, dimension))
 
     def random_starts(size: int) -> np.ndarray:
-        return likelihood.draw(size, rng)[0]
+        return cheapest(likelihood).draw(size, rng)[0]
+
+    if likelihood.is_expensive and not draws:  # the real data's search takes no such short cut
+        first = minimise(cheapest(likelihood), random_starts(1)[0], prior_weight=1.0)
+        likelihood = for_searching(likelihood, first)
 
     # The best draws find narrow peaks, and random ones find basins that are broad but low.
     judge = likelihood if draws else cheapest(likelihood)

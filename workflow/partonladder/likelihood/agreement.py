@@ -14,7 +14,7 @@ from .model import Model
 DRAWS = 2048  # a fault in 0.3% of the prior shows 998 times in 1000
 NUDGES = 5
 NUDGE = 1e-14  # relative: it changes every rounding, and nothing else
-AGREED = 1e-6  # a scaled difference this small needs no excuse, so its draw is not nudged
+AGREED = 1e-3  # a tenth of the limit: such a difference needs no excuse, so its draw is not nudged
 ROUNDING_WEIGHT = 1e5  # a scaled difference of 0.01 is then 1000 times the plain path's noise
 LARGEST_CHI2 = 1e200  # beyond, the order of a sum decides whether it overflows
 

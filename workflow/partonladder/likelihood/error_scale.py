@@ -17,6 +17,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from .fast import CompiledModel, CompressedLikelihood
+from .features import SurrogateTables
 from .parameters import support
 from .simd import Shared, compile_map
 
@@ -68,8 +69,10 @@ class Split(NamedTuple):
 class ScaledLikelihood(CompressedLikelihood):
     """One model's likelihood for one data vector, if its problem has error scales."""
 
-    def __init__(self, compiled: CompiledModel, data: np.ndarray) -> None:
-        super().__init__(compiled, data)
+    def __init__(
+        self, compiled: CompiledModel, data: np.ndarray, tangent: SurrogateTables | None = None
+    ) -> None:
+        super().__init__(compiled, data, tangent)
         problem = compiled.model.problem
         self._counts = problem.scale_groups.sum(axis=1).astype(float)
         basis = compiled.compressed.basis
@@ -92,7 +95,7 @@ class ScaledLikelihood(CompressedLikelihood):
             return self._scales(self.compiled.model.prior(point))
 
         build = partial(compile_map, at_point, {}, self.dimension)
-        return self.compiler.program("scales", build)({}, z)
+        return self.compiled.compiler.program("scales", build)({}, z)
 
     def _stated_residuals(self, z: np.ndarray) -> np.ndarray:
         """Group by group, before any scale."""
@@ -137,7 +140,7 @@ class ScaledLikelihood(CompressedLikelihood):
     @cached_property
     def _surrogate_split(self) -> Split:
         """What the surrogate leaves out of χ² is no constant here, so it joins the floors."""
-        tables = self.compiled.surrogate_tables
+        tables = self.tables
         split = self._split
         data = self.data - tables.offset
         missed = data - tables.basis @ (tables.basis.T @ data)

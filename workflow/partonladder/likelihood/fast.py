@@ -6,7 +6,7 @@ one takes x·f at every node. The surrogate (see `Target`) interpolates it from 
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -187,13 +187,24 @@ class CompiledModel:
             return tables
         return pruned(tables, by_node[:, nodes].reshape(len(z), -1), nuisance)
 
+    def tangent_at(self, z: np.ndarray) -> SurrogateTables:
+        """The surrogate's tables, made linear in x·f about one point."""
+        tables = self.surrogate_tables
+        (linear,), (nuisance,) = self._features(z[None])
+        on_few_nodes = linear.reshape(len(self.model.problem.theory.x), -1)[tables.nodes].ravel()
+        return tables.tangent(on_few_nodes, nuisance, self.predict(z[None])[0])
+
 
 class CompressedLikelihood(LeastSquares):
     """One model's likelihood for one data vector, real or not."""
 
-    def __init__(self, compiled: CompiledModel, data: np.ndarray) -> None:
+    def __init__(
+        self, compiled: CompiledModel, data: np.ndarray, tangent: SurrogateTables | None = None
+    ) -> None:
+        """A `tangent` takes the place of the model's own surrogate: see `near`."""
         self.compiled = compiled
-        self.compiler = compiled.compiler
+        self._tangent = tangent
+        self.compiler = compiled.compiler.branch("tangent") if tangent else compiled.compiler
         self.dimension = compiled.model.dimension
         self.is_expensive = bool(compiled.model.problem.theory.hadronic)
         self.measured = data
@@ -216,14 +227,24 @@ class CompressedLikelihood(LeastSquares):
         chi2 = np.einsum("ij,ij->i", residuals, residuals) + self.floor
         return np.asarray(-0.5 * chi2)
 
+    @property
+    def tables(self) -> SurrogateTables:
+        """The surrogate's."""
+        return self._tangent or self.compiled.surrogate_tables
+
+    def with_tangent(self, z: np.ndarray) -> Self:
+        """The same likelihood, with a surrogate that is linear in x·f about this point."""
+        tangent = self.compiled.tangent_at(z)
+        return type(self)(self.compiled, self.measured, tangent)
+
     @cached_property
     def shared(self) -> Shared:  # type: ignore[override]
         """The surrogate's arrays."""
-        tables = self.compiled.surrogate_tables
+        tables = self.tables
         return tables.arrays | {"data": tables.basis.T @ (self.data - tables.offset)}
 
     def _on_few_nodes(self, shared: Shared, p: dict[str, Any]) -> tuple[jax.Array, jax.Array]:
-        tables = self.compiled.surrogate_tables
+        tables = self.tables
         linear, nuisance, constraints = self.compiled.features(p, tables.nodes)
         residuals = residuals_of_features(shared, linear, nuisance, tables.hadronic, tables.picked)
         return residuals, constraints

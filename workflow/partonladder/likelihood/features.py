@@ -1,6 +1,6 @@
 """ln L from x·f at some nodes, and the tables with which the surrogate computes it."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -17,6 +17,7 @@ MOST_WEIGHTS = 60_000  # in the core; the whole surrogate then fits a second cac
 # The surrogate's other errors are in proportion.
 NODES_SHARE = 0.1
 PRUNING_SHARE = 0.25
+IMAGINARY_STEP = 1e-30
 
 
 def affordable(expansion: Expansion) -> Truncation:
@@ -31,15 +32,15 @@ def affordable(expansion: Expansion) -> Truncation:
 def _all_features(
     xp: Any, shared: Shared, linear: Any, nuisance: Any, traced: Traced | None
 ) -> Any:
-    """At one point: the linear ones, their ratios, the nuisance parameters, the hadronic ones."""
-    numerators = denominators = xp.zeros(0)
+    """The linear ones, their ratios, the nuisance parameters, and the hadronic ones."""
+    numerators = denominators = linear[..., :0]
     if shared["ratios"].size:
-        stacked = shared["ratios"] @ linear + shared["ratio_offsets"]
-        numerators, denominators = xp.split(stacked, 2)
+        stacked = xp.inner(linear, shared["ratios"]) + shared["ratio_offsets"]
+        numerators, denominators = xp.split(stacked, 2, axis=-1)
     if "reads" in shared:  # a sampled αs: see `Compressed`
-        nuisance = nuisance * (shared["reads"] @ linear + shared["read_offsets"])
+        nuisance = nuisance * (xp.inner(linear, shared["reads"]) + shared["read_offsets"])
     hadronic = [traced.features(xp, shared, linear)] if traced else []
-    return xp.concatenate([linear, numerators / denominators, nuisance, *hadronic])
+    return xp.concatenate([linear, numerators / denominators, nuisance, *hadronic], axis=-1)
 
 
 def residuals_of_features(
@@ -67,6 +68,23 @@ class SurrogateTables(NamedTuple):
     hadronic: Traced | None = None
     picked: np.ndarray | None = None  # the features that its matrix acts on, if not all
 
+    def tangent(self, linear: np.ndarray, nuisance: np.ndarray, prediction: np.ndarray) -> Self:
+        """Linear in x·f and the nuisances about these, where it gives this exact prediction.
+
+        An imaginary step gives the slopes without cancellation (Squire and Trapp, SIAM Review 40
+        (1998) 110).
+        """
+        at = np.r_[linear, nuisance]
+        stepped = np.hsplit(at + 1j * IMAGINARY_STEP * np.eye(len(at)), [len(linear)])
+        features = _all_features(np, self.arrays, stepped[0], stepped[1], self.hadronic)
+        matrix = self.arrays["matrix"] @ features.imag.T[self.picked] / IMAGINARY_STEP
+        return type(self)(
+            nodes=self.nodes,
+            arrays={"matrix": matrix, "ratios": np.zeros(0)},
+            basis=self.basis,
+            offset=prediction - self.basis @ (matrix @ at),
+        )
+
 
 def pruned(tables: SurrogateTables, linear: np.ndarray, nuisance: np.ndarray) -> SurrogateTables:
     """A global fit's surrogate on the few features that predict the others, over these draws."""
@@ -74,8 +92,7 @@ def pruned(tables: SurrogateTables, linear: np.ndarray, nuisance: np.ndarray) ->
     tolerance = PRUNING_SHARE * tables.hadronic.truncation.tolerance
     arrays = dict(tables.arrays)
     with np.errstate(all="ignore"):
-        draws = zip(linear, nuisance, strict=True)
-        features = np.array([_all_features(np, arrays, *draw, tables.hadronic) for draw in draws])
+        features = _all_features(np, arrays, linear, nuisance, tables.hadronic)
     features = features[np.isfinite(features).all(axis=1)]
     matrix = arrays["matrix"]
     directions = main_directions(features @ matrix.T, tolerance)

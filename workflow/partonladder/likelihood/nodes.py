@@ -31,13 +31,16 @@ def _forward_selection(candidates: np.ndarray, wanted: np.ndarray, tolerance: fl
     chosen: list[int] = []
     while len(chosen) < len(candidates):
         bases = np.linalg.qr(candidates).Q
-        explained = np.linalg.norm(bases.transpose(0, 2, 1) @ unexplained, axis=(1, 2))
+        overlaps = np.tensordot(bases, unexplained, (1, 0))
+        explained = np.einsum("ncp,ncp->n", overlaps, overlaps)
         explained[chosen] = -1
         chosen.append(int(explained.argmax()))
         # Gram-Schmidt: the other nodes are judged by what they add to this one.
         basis = bases[chosen[-1]]
         unexplained = unexplained - basis @ (basis.T @ unexplained)
-        candidates = candidates - basis @ (basis.T @ candidates)
+        candidates = (
+            candidates - np.tensordot(np.tensordot(candidates, basis, (1, 0)), basis, (2, 1)).mT
+        )
         if not np.linalg.norm(unexplained) > tolerance:
             break
     return sorted(chosen)

@@ -13,6 +13,7 @@ from .target import LeastSquares
 STEP = 1e-5  # in z, of the finite differences
 FINE_STEP = 1e-7  # beside a pole
 BENT = 0.1  # in σ: a residual's second difference over one STEP that betrays a pole
+STEEPEST = 1e100  # so that JᵀJ is finite
 PROBE = 0.1  # the share of a step at which the residuals' bend along it is measured
 DAMPINGS = 10.0 ** np.arange(-3, 3, 0.75)  # tried at once, as multiples of the last good one
 RETREAT = 1e4  # multiplies the damping when none of those helps
@@ -37,10 +38,11 @@ def _differences(
     central = values[..., -1:, :]
     with np.errstate(invalid="ignore"):
         up, down = np.split(displaced - central, 2, axis=-2)
-        change = np.where(np.isnan(down), up, (up - down) / 2)
-        change = np.where(np.isnan(up), -down, change)
+        change = (up - down) / 2
         is_bent = (np.abs(up + down) > BENT).any(axis=(-1, -2))
-    change = np.nan_to_num(change, posinf=0, neginf=0).clip(-1e100, 1e100)  # so JᵀJ is finite
+    if not np.abs(change).max() < STEEPEST:
+        change = np.where(np.isnan(up), -down, np.where(np.isnan(down), up, change))
+        change = np.nan_to_num(change, posinf=0, neginf=0).clip(-STEEPEST, STEEPEST)
     return change.swapaxes(-1, -2) / step, np.asarray(is_bent)
 
 
@@ -61,8 +63,11 @@ def _cost(likelihood: LeastSquares, z: np.ndarray, prior_weight: float) -> np.nd
 
 def _trials(
     likelihood: LeastSquares, z: np.ndarray, damping: np.ndarray, prior_weight: float
-) -> np.ndarray:
-    """Candidates [start, trial, d] for the next point: each damping, straight and then bent."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Candidates [start, trial, d] for the next point: each damping, straight and then bent.
+
+    And what each start could gain at most, were the residuals linear.
+    """
     slope = jacobian(likelihood, z)
     residuals = likelihood.residuals(z)[:, None]
     # The step is v = -(JᵀJ + w + λ)⁻¹ (Jᵀr + wz). JᵀJ's eigenvectors solve it for every damping λ.
@@ -73,13 +78,15 @@ def _trials(
     def solve(gradient: np.ndarray) -> np.ndarray:
         return (gradient @ axes / stiffness) @ axes.mT
 
-    straight = -solve(residuals @ slope + prior_weight * z[:, None])
+    gradient = residuals @ slope + prior_weight * z[:, None]
+    promise = ((gradient @ axes)[:, 0] ** 2 / (np.abs(curvature) + prior_weight)).sum(axis=1)
+    straight = -solve(gradient)
     # Geodesic acceleration follows a valley's bend, and so allows longer steps (Transtrum and
     # Sethna, arXiv:1201.5885). Half of r's second derivative along v is (r(z + hv) - r - hJv)/h².
     ahead = _residuals(likelihood, z[:, None] + PROBE * straight)
     bend = np.nan_to_num(ahead - residuals - PROBE * straight @ slope.mT)
     bent = straight - solve((1 / PROBE) ** 2 * bend @ slope)
-    return np.clip(z[:, None] + np.hstack([straight, bent]), -FARTHEST, FARTHEST)
+    return np.clip(z[:, None] + np.hstack([straight, bent]), -FARTHEST, FARTHEST), promise
 
 
 def _descend(
@@ -95,7 +102,7 @@ def _descend(
     history = [_cost(likelihood, z, prior_weight)]
     moving = np.arange(len(z))
     while len(moving) and len(history) <= iterations:
-        trials = _trials(likelihood, z[moving], damping[moving], prior_weight)
+        trials, promise = _trials(likelihood, z[moving], damping[moving], prior_weight)
         costs = _cost(likelihood, trials, prior_weight)
         best = costs.argmin(axis=1)
         cost = history[-1].copy()
@@ -105,6 +112,7 @@ def _descend(
         change = np.where(better, DAMPINGS[best % len(DAMPINGS)], RETREAT)
         damping[moving] = (damping[moving] * change).clip(1e-9)
         history.append(cost)
+        moving = moving[~(promise < tolerance)]
         if len(history) > PATIENCE:
             gain = history[-1 - PATIENCE] - cost
             moving = moving[gain[moving] >= tolerance]

@@ -1,7 +1,8 @@
 """The surrogate as a likelihood of its own, for work that asks for many values.
 
 With hadronic data an exact value costs thirty of the surrogate's. So local fits, the map and the
-second opinion run on the surrogate, and only their last steps or their weights are exact.
+second opinion run on the surrogate, and only their last steps or their weights are exact. Once a
+good fit is known, they run on its *tangent*, which with the LHC costs a tenth again.
 """
 
 from functools import partial
@@ -16,6 +17,11 @@ from .simd import Shared, compile_map
 from .target import LeastSquares, Target
 
 Exact = TypeVar("Exact", bound=Target)
+
+# A tangent must not hide a good fit, as it would hide -f from data that see only f·f. So it may
+# overstate the rise of χ² this many times in under 1% of the prior. On global data the most is 1.6.
+OVERSTATED = 3.0
+PROBES = 1024  # draws from the prior
 
 
 class Surrogate(LeastSquares):
@@ -62,3 +68,26 @@ def cheapest(target: Exact) -> Exact | Surrogate:
     if isinstance(target, CompressedLikelihood) and target.is_expensive:
         return Surrogate(target)
     return target
+
+
+def near(target: Exact, z: np.ndarray) -> Exact:
+    """The same likelihood. If it is expensive, its surrogate is now linear in x·f about z.
+
+    Global data fix x·f so well that its square hardly matters. The form stays as curved as it is.
+    """
+    if isinstance(target, CompressedLikelihood) and target.is_expensive:
+        return target.with_tangent(z)
+    return target
+
+
+def for_searching(target: CompressedLikelihood, z: np.ndarray) -> CompressedLikelihood:
+    """`near` z, if that surrogate is fair to the whole prior, and otherwise the target itself."""
+    tangent = near(target, z)
+    if tangent is target:
+        return target
+    points = np.vstack([z, np.random.default_rng(0).standard_normal((PROBES, len(z)))])
+    with np.errstate(all="ignore"):
+        log_l = np.array([Surrogate(each).log_l(points) for each in (target, tangent)])
+        drop, tangent_drop = log_l[:, :1] - log_l[:, np.isfinite(log_l[0])]
+    is_fair = tangent_drop < OVERSTATED * drop.clip(0) + len(z)
+    return tangent if is_fair.size and is_fair.mean() > 0.99 else target

@@ -29,10 +29,17 @@ class Compiler:
         self.xla = xla
         self.optimised = optimised
         self._programs: dict[str, Program] = {}
+        self._branches: dict[str, Compiler] = {}
 
     def for_brief_use(self) -> "Compiler":
         """Another, for programs that take longer to optimise than to run."""
         return Compiler(xla=self.xla, optimised=False)
+
+    def branch(self, name: str) -> "Compiler":
+        """For another function's programs of the same names."""
+        if name not in self._branches:
+            self._branches[name] = Compiler(self._file(name), self.xla, self.optimised)
+        return self._branches[name]
 
     def _file(self, name: str) -> Path | None:
         return self.cache and self.cache.with_name(f"{self.cache.name}-{name}")

@@ -50,21 +50,23 @@ class Traced:
         return replace(self, arrays=self.arrays | changes)
 
     def features(self, xp: Any, shared: Shared, linear: Any) -> Any:
-        """At one point. `xp` is NumPy or jax.numpy."""
+        """At one point, or at each row. `xp` is NumPy or jax.numpy."""
         truncation = self.truncation
-        modes = shared["modes"] @ linear + shared["mode_offsets"]
-        products = modes[truncation.first] * modes[truncation.second]
+        modes = xp.inner(linear, shared["modes"]) + shared["mode_offsets"]
+        products = modes[..., truncation.first] * modes[..., truncation.second]
         count = truncation.combinations.shape[1]
-        combined = xp.zeros(count)
+        combined = 0
         for i, tile in enumerate(truncation.tiles):
-            part = shared[f"core{i}"] @ products[tile.columns]
-            combined += xp.concatenate(
-                [xp.zeros(tile.rows.start), part, xp.zeros(count - tile.rows.stop)]
+            part = xp.inner(products[..., tile.columns], shared[f"core{i}"])
+            before, after = (
+                xp.zeros((*part.shape[:-1], size))
+                for size in (tile.rows.start, count - tile.rows.stop)
             )
+            combined += xp.concatenate([before, part, after], axis=-1)
         if not shared["fractions"].size:
             return combined
-        numerators, denominators = xp.split(shared["fractions"] @ combined, 2)
-        return xp.concatenate([combined, numerators / denominators])
+        numerators, denominators = xp.split(xp.inner(combined, shared["fractions"]), 2, axis=-1)
+        return xp.concatenate([combined, numerators / denominators], axis=-1)
 
     def matrix(self, compressed: Compressed) -> np.ndarray:
         """That of `compressed`, on these features in place of the hadronic points."""

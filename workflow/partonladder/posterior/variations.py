@@ -1,9 +1,12 @@
 """How the averaged models' PDFs follow αs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from ..fit.other_alpha_s import RefitMeans
 from ..records import ArrayRecord
 
 
@@ -14,3 +17,8 @@ class AlphaSVariations(ArrayRecord):
     models: list[str]
     alpha_s: list[float]  # at theory.alpha_s_scale
     xf: np.ndarray  # [model, αs, flavour, node] at q0
+
+    @classmethod
+    def of(cls, means: Mapping[str, RefitMeans]) -> Self:
+        """From each model's, by its name."""
+        return cls(list(means), means[min(means)].alpha_s, np.array([m.xf for m in means.values()]))

@@ -48,7 +48,7 @@ FURTHER_RUNS = MODEL + "/runs-{health}"
 EXPLANATION = MODEL + "/explanation-{analysis}.json"
 POSTERIOR = MODEL + "/posterior-{analysis}.h5"
 FOREIGN_FITS = MODEL + "/foreign-{truths}"
-REFIT_MEAN = MODEL + "/mean-{fit}.h5"  # of a model at another αs
+REFIT_MEANS = MODEL + "/means-{fit}-{alpha_s_step}.h5"  # at a lower and a higher αs
 FORESEEN = MODEL + "/foreseen-{analysis}.h5"
 STANDARD_FITS = MODEL + "/methods-{methods}"
 

@@ -131,10 +131,13 @@ class Plan:
             config.families,
         ]
         self.keys["ladder"] = digest(ladder)
+        self.keys["alpha_s_step"] = digest(
+            [config.lhapdf.alpha_s_step * bool(config.lhapdf.replicas)]
+        )
         self.keys["truths"] = digest(self._planted())
         tables = [
             [ladder, self.keys["truths"], self._code("coverage", "results")],
-            [varied.fit for pair in self.at_other_alpha_s.values() for varied in pair],
+            self.keys["alpha_s_step"],
             [m.config.theory_label for m in self.models],
             [dataset.label for dataset in config.datasets],
             [list(experiments(config.datasets)), self.keys["tolerance"], config.theory.tolerance],
@@ -301,23 +304,20 @@ class Plan:
         return self._derived(model, name, tolerance=1)
 
     @cached_property
-    def at_other_alpha_s(self) -> dict[str, list[ModelPlan]]:
-        """For the exported sets: each averaged model, by name, at a lower and a higher αs."""
+    def at_other_alpha_s(self) -> dict[str, dict[float, TheoryPlan]]:
+        """For the exported sets: each averaged model's theory at a lower and a higher αs."""
         wanted = self.config.lhapdf
         averaged = [model for model in self.models if model.config.weight]
         configs = [model.theory.config for model in averaged]
         if not (wanted.replicas and wanted.alpha_s_step and can_vary_alpha_s(configs)):
             return {}
         centre = configs[0].theory.central_alpha_s
-        values = {
-            f"at_{side}_alpha_s": round(centre + sign * wanted.alpha_s_step, 12)
-            for side, sign in (("lower", -1), ("higher", 1))
-        }
+        values = [round(centre + sign * wanted.alpha_s_step, 12) for sign in (-1, 1)]
         return {
-            model.name: [
-                self.model(self._derived(model.config, f"{model.name}_{words}", alpha_s=value))
-                for words, value in values.items()
-            ]
+            model.name: {
+                value: self._theory(self._derived(model.config, model.name, alpha_s=value))
+                for value in values
+            }
             for model in averaged
         }
 

@@ -89,12 +89,17 @@ class Store:
     def models(self) -> Iterator[ModelPlan]:
         """The config's models, and then the studies'."""
         yield from self.plan.models
-        yield from chain(*self.plan.at_other_alpha_s.values())
         yield self.plan.in_tension
         yield from self.plan.left_out
         with suppress(InputError):  # a part that these data lack stops only the future tests
             yield from chain(*self.plan.earlier.values())
         yield from self.promoted()
+
+    def theories(self) -> Iterator[TheoryPlan]:
+        """Those of the refits at other αs, and then the models'."""
+        for by_value in self.plan.at_other_alpha_s.values():
+            yield from by_value.values()
+        yield from (model.theory for model in self.models())
 
     def find(self, wildcards: Mapping[str, str]) -> ModelPlan:
         """Models that differ only in their planted truth share a key, and most of their fits."""
@@ -108,9 +113,9 @@ class Store:
     def find_theory(self, wildcards: Mapping[str, str]) -> TheoryPlan:
         """That of a model which needs the result that these wildcards name."""
         given = dict(wildcards.items())
-        for model in self.models():
-            if given.items() <= model.theory.keys.items():
-                return model.theory
+        for theory in self.theories():
+            if given.items() <= theory.keys.items():
+                return theory
         raise _changed_meanwhile(min(given.values()))
 
     def _subsets(self) -> dict[str, list[int] | None]:
@@ -127,17 +132,24 @@ class Store:
 
     def refuse_other_keys(self, name: str) -> None:
         """So that a changed input is never filed under an old key."""
-        if others := keys_in(name) - self.keys():
-            raise _changed_meanwhile(min(others))
+        others = keys_in(name)
+        for keys in self._keys():
+            if not (others := others - keys):
+                return
+        raise _changed_meanwhile(min(others))
+
+    def _keys(self) -> Iterator[set[str]]:
+        """The usual ones first, since the others take seconds to plan."""
+        yield {*self.plan.keys.values(), *self._subsets()}
+        for model in self.models():
+            # A name may look like a key.
+            yield {*model.keys.values(), truth_label(model), *keys_in(self._folder_name(model))}
+        for theory in self.theories():
+            yield set(theory.keys.values())
 
     def keys(self) -> set[str]:
         """Every key that a path of this plan can hold."""
-        found = set(self.plan.keys.values())
-        found |= set(self._subsets())
-        for model in self.models():
-            found |= {*model.keys.values(), truth_label(model)}
-            found |= keys_in(self._folder_name(model))  # a name may look like a key
-        return found
+        return set(chain(*self._keys()))
 
     def contents(self) -> list[Path]:
         """Every output in the store, of any config. A model's folder counts by its parts."""

@@ -150,14 +150,19 @@ class Results:
             )
         return Posterior.read(self._checked(posterior_file(model)))
 
+    @cached_property
+    def _averaged(self) -> dict[str, Posterior]:
+        """Each figure asks for them, and each takes a second to read."""
+        return {name: self.posterior(name) for name, weight in self.weights.items() if weight}
+
     def pdf(self, model: str = AVERAGE) -> Pdf:
         """Posterior draws of x·f, and of whatever follows from it. No form's code is run."""
         fitted_data = partial(self._fitted_data, model)
         if model != AVERAGE:
             pdf = Pdf.of(model, self.posterior(model), self._dataset_names)
             return replace(pdf, fitted_data=fitted_data)
-        weights = {name: weight for name, weight in self.weights.items() if weight}
-        pdf = Pdf.average({n: self.posterior(n) for n in weights}, weights, self._dataset_names)
+        weights = {name: self.weights[name] for name in self._averaged}
+        pdf = Pdf.average(self._averaged, weights, self._dataset_names)
         pdf_warnings.on_missing(self.missing)
         return replace(pdf, fitted_data=fitted_data)
 

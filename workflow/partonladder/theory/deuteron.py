@@ -24,10 +24,10 @@ def _power(dataset: Dataset) -> int:
 
 def deuteron_shapes(nodes: Sequence[float], x: np.ndarray) -> np.ndarray:
     """[x, node]: a natural cubic spline that is 1 at one node, and constant beyond the nodes."""
-    from scipy.interpolate import CubicSpline  # slow to import
-
     if len(nodes) < 2:
         return np.ones((len(x), len(nodes)))
+    from scipy.interpolate import CubicSpline  # slow to import
+
     spline = CubicSpline(nodes, np.eye(len(nodes)), bc_type="natural")
     return np.asarray(spline(x.clip(nodes[0], nodes[-1])))
 

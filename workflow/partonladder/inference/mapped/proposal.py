@@ -1,6 +1,7 @@
 """Weighted draws through the map, and whether it suits a posterior at all."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,6 +19,9 @@ ROUNDS = (128, 256, 640)
 CLEAR = 3
 # Below this, a run would hold under one effective draw for every two live points.
 LEAST_EFFICIENCY = 0.06
+# One heavy draw can take a round below that limit, and the chains cost a hundred rounds. So a near
+# miss is judged again on this many times the draws, the heavy one among them.
+APPEAL = 5
 # Solves fail beside folds. The shipped forms have up to 5%, and msht20 has 25% under priors of
 # ±1.5, where its ln Z is 3 too low.
 MOST_FAILED = 0.1
@@ -48,6 +52,13 @@ def efficiency(log_weights: np.ndarray) -> float:
     if not np.isfinite(log_weights).any():
         return 0.0
     return effective_sample_size(softmax(log_weights)) / len(log_weights)
+
+
+def _prior_fraction(target: LeastSquares) -> float:
+    """The share of the prior that is allowed, which no data affect."""
+    rng = np.random.default_rng(0)
+    _, _, fraction = target.draw(1, rng)
+    return fraction if fraction == 1 else target.draw(CUT_DRAWS, rng)[2]
 
 
 @dataclass(frozen=True)
@@ -90,9 +101,7 @@ class Proposal:
         No draw of this trial is used again, so the choice does not bias the run.
         """
         mode = modes.centres[0]
-        _, _, prior_fraction = target.draw(1, rng)
-        if prior_fraction < 1:
-            _, _, prior_fraction = target.draw(CUT_DRAWS, rng)
+        prior_fraction = target.compiler.kept("allowed", partial(_prior_fraction, target))
         proposal = cls(Transport.at(target, mode), np.zeros(len(mode)), prior_fraction)
         for number, count in enumerate(ROUNDS):
             normal = rng.standard_normal((count, len(mode)))
@@ -102,5 +111,8 @@ class Proposal:
             proposal = proposal._recentred(normal, draws.log_weights)
             if number and draws.suit(margin=CLEAR):
                 break
-        log_z = logsumexp(draws.log_weights) - np.log(count)
+        if LEAST_EFFICIENCY / APPEAL < efficiency(draws.log_weights) < LEAST_EFFICIENCY:
+            more = proposal.draws(rng.standard_normal(((APPEAL - 1) * count, len(mode))))
+            draws = Draws(*map(np.concatenate, zip(draws, more, strict=True)))
+        log_z = logsumexp(draws.log_weights) - np.log(len(draws.z))
         return proposal if draws.suit() and proposal._draws_from(modes, log_z) else None

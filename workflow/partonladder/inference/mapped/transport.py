@@ -18,11 +18,11 @@ import numpy as np
 
 from ...likelihood.optimise import jacobian
 from ...likelihood.simd import Shared, compile_map
-from ...likelihood.surrogate import cheapest
+from ...likelihood.surrogate import cheapest, near
 from ...likelihood.target import LeastSquares
 
-# With a smaller s, the data narrow a direction by under 0.5%, and the weights can see to that.
-INFORMED = 0.1
+# With a smaller s, the data narrow a direction by under 3%, and the weights can see to that.
+INFORMED = 0.25
 NUDGE = 1e-5  # of the finite differences, in the posterior's widths
 SOLVED = 1e-3  # the miss in e, which moves ln(weight) by about as much
 MOST_JACOBIANS = 15  # of one solve. Most take two
@@ -49,6 +49,7 @@ class Transport:
     @classmethod
     def at(cls, target: LeastSquares, mode: np.ndarray) -> Self:
         """About a maximum of the posterior's density."""
+        target = near(target, mode)
         u, s, axes = np.linalg.svd(jacobian(cheapest(target), mode), full_matrices=False)
         widths = 1 / np.sqrt(1 + s**2)
         informed = max(int((s > INFORMED).sum()), 1)
@@ -99,8 +100,11 @@ class Transport:
                 reached[trying[nearer]] = at_trial[nearer]
                 moved[trying[nearer]] = True
                 trying = trying[~nearer]
-            going = np.setdiff1d(going, trying, assume_unique=True)
-            going = going[np.linalg.norm((wanted - reached)[going], axis=1) > SOLVED / 3]
+            is_far = np.linalg.norm(wanted - reached, axis=1) > SOLVED / 3
+            is_far[trying] = False  # no step came nearer
+            going = going[is_far[going]]
+            if not len(going):
+                break
         return moved
 
     def _solve(self, e: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
