@@ -11,7 +11,13 @@ from partonladder.posterior.draws import band_x
 from partonladder.report import terms
 from partonladder.results.formats import as_csv
 from partonladder.results.messages.fitted import what_was_fitted
-from partonladder.results.messages.message import MESSAGES, write_messages
+from partonladder.results.messages.message import (
+    MESSAGES,
+    SUMMARY,
+    VERDICT,
+    Message,
+    write_messages,
+)
 from partonladder.results.reader import MANIFEST, VARIATIONS, Results, posterior_file
 from partonladder.results.tables.held_out import tolerance_table
 from partonladder.results.tables.points import with_kinematics, with_reach
@@ -201,4 +207,5 @@ def tables_of(names, datasets):
 def made_up(folder, names, datasets, **changed):
     """Results with those tables, but for any that are `changed`."""
     posteriors = dict.fromkeys(names, posterior().first(100))
-    return results_in(folder, tables_of(names, datasets) | changed, datasets, (), posteriors)
+    said = [Message(section, "Is all well?", "Yes.") for section in (SUMMARY, VERDICT)]
+    return results_in(folder, tables_of(names, datasets) | changed, datasets, said, posteriors)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from chance import confirmed
 from failure_rate import FailureRate
 from partonladder.closure import ensemble, evidence_gates
+from partonladder.closure.coverage import Ensemble
 from partonladder.closure.gate import FALSE_ALARMS, null_interval
 from partonladder.closure.l0 import l0_gates
 from partonladder.closure.score import DRAWS, pool_statistics
@@ -103,6 +104,18 @@ def test_each_gate_catches_its_fault(fault, gate, seed):
     assert not failed.passed
     assert gate in failed.failure()
     assert "Try:" in failed.failure()
+
+
+@pytest.mark.parametrize(("memory", "said"), [(0.7, True), (0.3, False), (np.nan, False)])
+def test_a_failed_ensemble_says_if_chains_stuck(memory, said):
+    rng = np.random.default_rng(0)
+    fits = [
+        Figures(summary=summary, pool=pool, diagnostics=Figures(position_memory=its))
+        for (summary, pool), its in ((exact_fit(rng, noise=2), its) for its in (memory, 0.2, 0.2))
+    ]
+    (gate,) = (gate for gate in Ensemble.of(fits).gates() if gate.gate == "l1_pull")
+    assert not gate.passed
+    assert ("closure.absurd" in gate.advice, "stuck in 1 of 3 fits" in gate.advice) == (said, said)
 
 
 def test_wide_bands_are_called_conservative_and_pass_coverage():
