@@ -1,15 +1,20 @@
-"""A sampled αs and higher twists, with herapdf on the default data."""
+"""A sampled αs and higher twists, with herapdf on the default data; and the refits at other αs."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from chain import Chain
+from chain import Chain, once
 from partonladder.closure.pseudo_data import make_pseudo_data
+from partonladder.fit.other_alpha_s import shifted_data
+from partonladder.inference.search import find_modes
+from partonladder.likelihood.optimise import minimise
 from partonladder.posterior.draws import interpolation_error
+from partonladder.theory.build import build_theory
 from theories import moments
-from toys import default_config
+from toys import default_config, shipped
 
 LOW, HIGH = 0.105, 0.130
 # The steps are 1.4 standard deviations, which a sum over a Gaussian does not notice.
@@ -85,4 +90,30 @@ def planted_twists(experiments=3):
             yield {"twists": twists, "delta_log_z": runs[1].log_z - runs[0].log_z}
 
 
-EXPERIMENTS = [alpha_s_scan, planted_theory, planted_twists]
+def shifted_refits(config="global"):
+    """How far the mode's PDFs move at a higher αs: by shifted data, and by the tables themselves.
+
+    Both are in standard deviations of the posterior, and the largest over flavours and x.
+    """
+    chain = Chain(shipped(config))
+    for name, theories in chain.plan.at_other_alpha_s.items():
+        fitter = chain.fitter(chain.models[name])
+        model = fitter.model
+        higher = theories[max(theories)]
+        other = once(higher.keys["theory"], partial(build_theory, higher.config, chain.datasets))
+        modes = find_modes(fitter.likelihood(), fitter.rng("modes"))
+        run = fitter.sample("real", fitter.likelihood(), STEPS, modes)
+        exact = replace(fitter, model=replace(model, problem=replace(model.problem, theory=other)))
+        shifted = fitter.likelihood(shifted_data(model, modes.centres[0], other))
+        ends = [
+            minimise(likelihood, modes.centres[0], prior_weight=1.0, tolerance=1e-6)
+            for likelihood in (fitter.likelihood(), exact.likelihood(), shifted)
+        ]
+        z = np.vstack([ends, run.z[run.draws(1000, fitter.rng())]])
+        central, by_tables, by_data, *draws = model.curves(model.closure_x, model.prior.theta(z))
+        sd = np.std(draws, axis=0)
+        moved, error = (np.abs(each - by_tables) / sd for each in (central, by_data))
+        yield {"model": name, "moved": moved.max(), "error": error.max()}
+
+
+EXPERIMENTS = [shifted_refits, alpha_s_scan, planted_theory, planted_twists]

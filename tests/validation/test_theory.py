@@ -19,6 +19,12 @@ def test_a_sampled_alpha_s_agrees_with_a_scan_of_fixed_ones():
     assert sampled["if_halved"] > 1
 
 
+def test_shifted_data_move_the_pdfs_as_the_tables_at_another_alpha_s_do():
+    table = pd.DataFrame(theory.shifted_refits())
+    assert (table.error < 0.05).all()  # which is the noise of a refit's mean
+    assert (table.moved > 0.5).all()
+
+
 def test_planted_values_are_covered():
     table = pd.DataFrame(theory.planted_theory())
     pulls = (table["mean"] - table.truth).abs() / table.sd

@@ -18,6 +18,7 @@ from ..inference.fit import Diagnostics
 from ..inference.fitter import Fitter
 from ..inference.modes import Modes
 from ..inference.search import extend
+from ..likelihood.model import Model
 from ..records import ArrayRecord
 from ..theory.fk import Theory
 from ..theory.spline import stored_x
@@ -25,13 +26,17 @@ from ..theory.spline import stored_x
 log = logging.getLogger(__name__)
 
 
+def shifted_data(model: Model, z: np.ndarray, other: Theory) -> np.ndarray:
+    """Less what the other tables add to the predictions at z."""
+    theta = model.prior.theta(z[None])
+    own = model.problem.theory
+    before, after = (each.predict(model.curves(each.x, theta))[0] for each in (own, other))
+    return np.asarray(model.problem.data - (after - before))
+
+
 def _mean(fitter: Fitter, steps: int, modes: Modes, other: Theory) -> np.ndarray:
     model = fitter.model
-    best = model.prior.theta(modes.centres[:1])
-    own, moved = (
-        each.predict(model.curves(each.x, best))[0] for each in (model.problem.theory, other)
-    )
-    likelihood = fitter.likelihood(model.problem.data - (moved - own))
+    likelihood = fitter.likelihood(shifted_data(model, modes.centres[0], other))
     # Refits of one name share their random numbers, so their difference is less noisy.
     run = fitter.sample("refit", likelihood, 2 * steps, extend(likelihood, None, modes.centres))
     for gate in mixing_gates("refit", [Diagnostics(**run.diagnostics)]):
