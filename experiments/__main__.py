@@ -9,10 +9,11 @@ import os
 import tempfile
 from pathlib import Path
 
+import partonladder  # noqa: F401  (before NumPy, since it sets the threads)
+
+# isort: split
 import pandas as pd
 import pytest
-
-import partonladder  # noqa: F401, I001  (first, since it sets the threads)
 
 from . import coverage, evidence, forecast, gates, global_data, global_set, theory, tolerance
 

@@ -8,9 +8,11 @@ import argparse
 import re
 from pathlib import Path
 
+import partonladder  # noqa: F401  (before NumPy, since it sets the threads)
+
+# isort: split
 import pandas as pd
 
-import partonladder  # noqa: F401, I001  (first, since it sets the threads)
 from partonladder.api import Results
 from partonladder.posterior.pdf_warnings import silenced
 
