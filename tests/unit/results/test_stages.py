@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from chain import Chain, failed_gates, said
+from chain import Chain, failed_gates, first_failures, said
 from chance import confirmed
 from controls import CONTROLS
 from partonladder.api import load_fit
@@ -38,6 +38,16 @@ def test_a_fit_grows_until_its_error_is_within_budget_or_it_is_unhealthy(here, m
     fit = entry.health.fit
     assert entry.status == status
     assert (fit.summary.log_z_err <= 0.13) == (fit.runs > 2) == (status == "ranked")
+
+
+@pytest.mark.parametrize("most", [8, 2])
+def test_a_fit_grows_until_it_has_enough_effective_samples_or_it_is_unhealthy(here, most):
+    chain = Chain(
+        tiny_project(here, models=ONE, health={"most_runs": most}, sampler={"live_points": 24})
+    )
+    health, _ = chain.fit_as_if_certified(steps=4, kernel="map")
+    has_grown = health.fit.runs > 2
+    assert has_grown == ("health_ess" not in first_failures(health.outcome)) == (most > 2)
 
 
 @confirmed  # the allowed share of the prior is held to about 3σ

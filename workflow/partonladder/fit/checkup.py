@@ -15,7 +15,7 @@ from ..inference.modes import Modes
 from ..inference.run import Run
 from ..inference.search import smallest_volume
 from .health import Figures, Health
-from .health_gates import detectable_bias, health_gates, pressed_bounds
+from .health_gates import LEAST_ESS, detectable_bias, health_gates, pressed_bounds
 from .opinion import Opinion
 from .opinion_gates import opinion_gates, reach_gate
 from .real_fit import Search, real_run
@@ -41,18 +41,21 @@ class Checked:
     gates: list[Gate]
 
 
+def _is_precise(runs: Sequence[Fit], limits: Limits) -> bool:
+    """One heavy draw of the map can take most of a sample's worth. More runs dilute it."""
+    merged = Run.merge([fit.run for fit in runs])
+    return merged.log_z_err <= limits.error_budget and merged.ess >= LEAST_ESS
+
+
 def _enough_runs(
     fitter: Fitter, limits: Limits, given: Sequence[Fit], steps: int, modes: Modes, prefix: str
 ) -> list[Fit]:
-    """Until the error is within its budget. The weights of modes need all that are allowed."""
+    """Until they are precise enough. The weights of modes need all that are allowed."""
     runs = list(given) or [real_run(fitter, 0, steps, modes, prefix)]
     first = runs[0].run
     is_shared = modes.share_weight(first.z, first.weights)
     fewest = max(limits.runs, limits.most_runs) if is_shared else limits.runs
-    while len(runs) < fewest or (
-        len(runs) < limits.most_runs
-        and Run.merge([fit.run for fit in runs]).log_z_err > limits.error_budget
-    ):
+    while len(runs) < fewest or (len(runs) < limits.most_runs and not _is_precise(runs, limits)):
         runs.append(real_run(fitter, len(runs), steps, modes, prefix))
     return runs
 

@@ -52,7 +52,7 @@ def health_gates(fit: Summary, runs: Sequence[Fit], budget: float) -> list[Gate]
             LEAST_ESS,
             None,
             "effective sample size",
-            "more sampler.live_points",
+            "more sampler.live_points or health.most_runs",
         ),
         Gate(
             "health_error",
