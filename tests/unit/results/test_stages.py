@@ -43,7 +43,7 @@ def test_a_fit_grows_until_its_error_is_within_budget_or_it_is_unhealthy(here, m
 @pytest.mark.parametrize("most", [8, 2])
 def test_a_fit_grows_until_it_has_enough_effective_samples_or_it_is_unhealthy(here, most):
     chain = Chain(
-        tiny_project(here, models=ONE, health={"most_runs": most}, sampler={"live_points": 24})
+        tiny_project(here, models=ONE, health={"most_runs": most}, sampler={"live_points": 25})
     )
     health, _ = chain.fit_as_if_certified(steps=4, kernel="map")
     has_grown = health.fit.runs > 2
