@@ -48,7 +48,9 @@ def make_pseudo_data(
         theta = model.prior.theta(z)
         data = model.evaluate(theta[None])[1][0] + noise * model.noise(theta, rng)
         distance = np.linalg.norm(data - problem.data) / np.linalg.norm(problem.data)
-        if planted is not None or distance < (absurd or np.inf):
+        is_plausible = absurd is None or distance <= absurd
+        # The surrogate, which chose the truth, does not see every node.
+        if planted is not None or (is_plausible and np.isfinite(data).all()):
             return PseudoData(z, theta, data)
     raise InputError(
         f"closure.absurd = {absurd} rejected {MOST_ATTEMPTS} truths in a row: raise it"

@@ -1,8 +1,8 @@
 """The surrogate as a likelihood of its own, for work that asks for many values.
 
-With hadronic data an exact value costs thirty of the surrogate's. So local fits, the map and the
+With hadronic data an exact value costs ten of the surrogate's. So local fits, the map and the
 second opinion run on the surrogate, and only their last steps or their weights are exact. Once a
-good fit is known, they run on its *tangent*, which with the LHC costs a tenth again.
+good fit is known, they run on its *tangent*, which with the LHC costs a sixth of that.
 """
 
 from functools import partial
@@ -19,7 +19,7 @@ from .target import LeastSquares, Target
 Exact = TypeVar("Exact", bound=Target)
 
 # A tangent must not hide a good fit, as it would hide -f from data that see only f·f. So it may
-# overstate the rise of χ² this many times in under 1% of the prior. On global data the most is 1.6.
+# overstate the rise of χ² this many times in under 1% of the prior. The LHC fit's most is 1.6.
 OVERSTATED = 3.0
 PROBES = 1024  # draws from the prior
 
