@@ -71,8 +71,8 @@ class SurrogateTables(NamedTuple):
     def tangent(self, linear: np.ndarray, nuisance: np.ndarray, prediction: np.ndarray) -> Self:
         """Linear in x·f and the nuisances about these, where it gives this exact prediction.
 
-        An imaginary step gives the slopes without cancellation (Squire and Trapp, SIAM Review 40
-        (1998) 110).
+        An imaginary step gives the slopes without cancellation (Martins, Sturdza and Alonso, ACM
+        Transactions on Mathematical Software 29 (2003) 245).
         """
         at = np.r_[linear, nuisance]
         stepped = np.hsplit(at + 1j * IMAGINARY_STEP * np.eye(len(at)), [len(linear)])
