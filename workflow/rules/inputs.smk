@@ -146,7 +146,7 @@ def refitted():
 
 
 def tables_at_other_alpha_s(wildcards):
-    theories = PLAN.at_other_alpha_s[STORE.find(wildcards).name].values()
+    theories = PLAN.refit_theories(STORE.find(wildcards)).values()
     return keyed([STORE.path(layout.THEORY, **theory.keys) for theory in theories])
 
 

@@ -9,6 +9,6 @@ from partonladder.theory.fk import Theory
 with ModelJob(ladder_shows_crash=False) as job:
     modes = Search.read(job.input("modes")).modes
     steps = Tuning.read(job.input("tuning")).steps
-    theories = job.plan.at_other_alpha_s[job.model.name]
+    theories = job.plan.refit_theories(job.model)
     tables = dict(zip(theories, map(Theory.read, job.inputs("other_tables")), strict=True))
     RefitMeans.of(job.tuned_fitter(), steps, modes, tables).write(job.output("means"))

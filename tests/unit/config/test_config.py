@@ -55,6 +55,13 @@ def test_only_averaged_models_with_one_fixed_coupling_are_refitted_at_others():
         assert plan(**changes).at_other_alpha_s == {}
 
 
+def test_a_twin_with_no_weight_stands_for_the_averaged_model_in_its_refits():
+    twins = plan(models=[{"name": "idle", "form": "herapdf", "weight": 0}, {"form": "herapdf"}])
+    idle, averaged = twins.models
+    assert idle.key == averaged.key
+    assert list(twins.refit_theories(idle)) == [0.117, 0.119]
+
+
 def test_a_list_of_orders_gives_one_model_each():
     counts = {model.name: len(model.prior.free) for model in plan().models}
     assert counts == {

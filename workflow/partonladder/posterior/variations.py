@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ..fit.other_alpha_s import RefitMeans
 from ..records import ArrayRecord
+
+if TYPE_CHECKING:  # reading results needs no sampler
+    from ..fit.other_alpha_s import RefitMeans
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,6 @@ class AlphaSVariations(ArrayRecord):
     xf: np.ndarray  # [model, αs, flavour, node] at q0
 
     @classmethod
-    def of(cls, means: Mapping[str, RefitMeans]) -> Self:
+    def of(cls, means: Mapping[str, "RefitMeans"]) -> Self:
         """From each model's, by its name."""
         return cls(list(means), means[min(means)].alpha_s, np.array([m.xf for m in means.values()]))

@@ -321,6 +321,11 @@ class Plan:
             for model in averaged
         }
 
+    def refit_theories(self, model: ModelPlan) -> dict[float, TheoryPlan]:
+        """Those of a job's model, which may share its key with the averaged one."""
+        twins = (each for each in self.models if each.key == model.key and each.config.weight)
+        return self.at_other_alpha_s[next(twins).name]
+
     @cached_property
     def earlier(self) -> dict[tuple[str, bool], list[ModelPlan]]:
         """For the future tests: the averaged models on each earlier part of the data.
