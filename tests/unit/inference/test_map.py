@@ -63,6 +63,21 @@ def test_a_solve_inverts_the_map_and_has_the_determinant_that_jax_finds(transpor
     assert log_det == pytest.approx(np.linalg.slogdet(slopes(z))[1], abs=1e-3)
 
 
+def test_secant_steps_find_what_newton_finds_with_one_jacobian_a_draw(transport, monkeypatch):
+    e = generator(0).standard_normal((200, 9))
+    slopes, jacobians = Transport._slopes, []
+    monkeypatch.setattr(Transport, "_slopes", lambda *a: jacobians.append(len(a[1])) or slopes(*a))
+    z, log_det = transport.solve(e)
+    assert sum(jacobians) < 1.2 * len(e)
+
+    jacobians.clear()
+    monkeypatch.setattr("partonladder.inference.mapped.transport.SECANT_STEPS", 0)
+    by_newton = transport.solve(e)
+    assert sum(jacobians) > 1.8 * len(e)
+    assert z == pytest.approx(by_newton[0], abs=1e-3)
+    assert log_det == pytest.approx(by_newton[1], abs=1e-3)
+
+
 @confirmed  # 3σ for each of the two means
 def test_the_evidence_and_the_mean_chi2_are_right_on_a_curved_problem(twin, seed):
     proposal = Proposal.tried(twin, twin.modes, generator(seed))
