@@ -76,7 +76,7 @@ def null_interval(pools: Sequence[np.ndarray], tail: float) -> tuple[float, floa
     The distribution is an exact convolution on a lattice, so it holds for any number of pools.
     """
     step = max(np.ptp(pool) for pool in pools) / LATTICE or 1.0
-    size = len(pools) * LATTICE + 1
+    size = (len(pools) + 1) * LATTICE  # more than the sum can reach, and quick to transform
     transform = np.ones(size // 2 + 1, complex)  # of the sum's distribution: a product
     origin = 0.0
     for pool in pools:

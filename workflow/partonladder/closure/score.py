@@ -24,7 +24,7 @@ def _ranks(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """
     order = rng.permutation(len(values))
     ranks = np.empty(values.shape)
-    from_lowest = order[values[order].argsort(axis=0, kind="stable")]
+    from_lowest = order[values[order].argsort(axis=0)]
     np.put_along_axis(ranks, from_lowest, np.indices(values.shape)[0], axis=0)
     return (ranks + 0.5) / len(values)
 

@@ -88,6 +88,8 @@ def _data_for_the_map(fitter: Fitter, absurd: float | None) -> np.ndarray | None
             suited.append(data)
         if 2 * len(suited) > TRIALS_OF_THE_MAP:
             return suited[0]
+        if 2 * (trial + 1 - len(suited)) > TRIALS_OF_THE_MAP:
+            break
     return None
 
 

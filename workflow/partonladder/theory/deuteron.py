@@ -26,10 +26,16 @@ def deuteron_shapes(nodes: Sequence[float], x: np.ndarray) -> np.ndarray:
     """[x, node]: a natural cubic spline that is 1 at one node, and constant beyond the nodes."""
     if len(nodes) < 2:
         return np.ones((len(x), len(nodes)))
-    from scipy.interpolate import CubicSpline  # slow to import
 
-    spline = CubicSpline(nodes, np.eye(len(nodes)), bc_type="natural")
-    return np.asarray(spline(x.clip(nodes[0], nodes[-1])))
+    # Such a spline is a + b x + Σ c_j |x - x_j|³, with Σ c_j = Σ c_j x_j = 0. SciPy's would cost
+    # every job of a flexible model a quarter of a second to import.
+    def basis(at: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.abs(at[:, None] - nodes) ** 3, np.ones(len(at)), at])
+
+    at_nodes = basis(np.array(nodes))
+    conditions = np.vstack([at_nodes, np.pad(at_nodes[:, -2:].T, ((0, 0), (0, 2)))])
+    coefficients = np.linalg.inv(conditions)[:, : len(nodes)]
+    return np.asarray(basis(x.clip(nodes[0], nodes[-1])) @ coefficients)
 
 
 def deuteron_terms(
