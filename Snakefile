@@ -11,7 +11,11 @@ ROOT = Path(str(workflow.current_basedir)).resolve()
 sys.path.insert(0, str(ROOT / "workflow"))
 
 from partonladder.commands.slurm_relay import Relay
-from partonladder.commands.startup import checked_config_file, reread_config
+from partonladder.commands.startup import (
+    checked_config_file,
+    lift_default_rate_limit,
+    reread_config,
+)
 
 
 configfile: checked_config_file(workflow.configfiles)
@@ -41,6 +45,7 @@ SLURM = Relay()
 
 
 onstart:
+    lift_default_rate_limit(workflow)
     if workflow.executor_plugin.name == "slurm":
         SLURM.install()
 

@@ -15,7 +15,6 @@ import pytest
 
 from cluster import wait_for
 from partonladder import cli
-from partonladder.commands.flags import read_flags
 from partonladder.commands.lock import sole_use_of
 from partonladder.errors import InputError
 from toys import ROOT, command, environment, partonladder
@@ -24,6 +23,16 @@ MARKUP = "[bold]a[/x] :smile:"
 LADDER = [f"ladder line {number}" for number in range(16)]
 LINES_OF_MAKE = 8
 
+RATE_LIMITED = """
+from partonladder.commands.startup import lift_default_rate_limit
+onstart:
+    lift_default_rate_limit(workflow)
+onsuccess:
+    limiter = workflow.scheduler.job_rate_limiter
+    open("limit", "w").write(str(limiter and limiter.max_jobs))
+rule one:
+    shell: "true"
+"""
 SNAKEFILE = f"""
 import logging, sys
 from partonladder.commands import closing
@@ -220,9 +229,11 @@ def test_a_wrong_flag_gets_one_line(folder, capsys):
     )
 
 
-def test_jobs_start_without_a_rate_limit_unless_the_user_asks_for_one(folder):
-    assert read_flags([]).values.max_jobs_per_timespan is None
-    assert read_flags(["--max-jobs-per-timespan=50/2s"]).values.max_jobs_per_timespan.max_jobs == 50
+@pytest.mark.parametrize(("flags", "limit"), [([], None), (["--max-jobs-per-timespan=50/2s"], 50)])
+def test_plain_snakemake_has_no_rate_limit_unless_the_user_asks_for_one(here, flags, limit):
+    (here / "Snakefile").write_text(RATE_LIMITED)
+    command(here, "snakemake", "--cores", "1", *flags)
+    assert (here / "limit").read_text() == str(limit)
 
 
 def test_a_profile_can_ask_for_a_dry_run_beside_a_real_one(folder, capsys):

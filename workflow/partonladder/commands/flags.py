@@ -31,7 +31,6 @@ OUTPUT_CHOICES = (
     *("logger", "verbose", "quiet", "debug", "debug_dag"),
     *("printshellcmds", "show_failed_logs"),
 )
-SNAKEMAKES_RATE = {"max_jobs": 100, "timespan": 1}
 
 
 @dataclass(frozen=True)
@@ -67,8 +66,4 @@ def read_flags(words: Sequence[str]) -> Flags:
         raise InputError(f"{failure}. See `partonladder run --help`") from None
     if values.cores is None and values.jobs is None:
         values.cores = parse_cores("all")
-    # No job needs a rate limit, but Snakemake has no flag for none. Under one, each finished job
-    # leaves a timer that wakes the scheduler every second: a hundred take a fifth of a core (9.27).
-    if vars(values.max_jobs_per_timespan) == SNAKEMAKES_RATE:
-        values.max_jobs_per_timespan = None
     return Flags(parser, values, printed.getvalue())

@@ -19,6 +19,8 @@ from ..provenance.published import is_published, refuse_losses
 from ..provenance.store import Store
 from ..theory.origin import in_words, origins
 
+SNAKEMAKES_RATE = {"max_jobs": 100, "timespan": 1}
+
 log = logging.getLogger("partonladder")
 
 
@@ -49,6 +51,17 @@ def reread_config(workflow: Any) -> None:
         settings = read_files([*base, *given.configfiles], given.config_args)
     workflow.config.clear()
     workflow.config.update(settings)
+
+
+def lift_default_rate_limit(workflow: Any) -> None:
+    """No job needs one, but Snakemake has no flag for none. A limit of the user's own is kept.
+
+    Under a limit, each finished job leaves a timer that wakes the scheduler every second. A
+    hundred take a fifth of a core (version 9.27).
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and vars(limit) == SNAKEMAKES_RATE:
+        workflow.scheduler.job_rate_limiter = None
 
 
 def read_config(files: Sequence[Path] = ()) -> Config:
