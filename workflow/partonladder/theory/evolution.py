@@ -1,5 +1,6 @@
 """DGLAP evolution with hoppet (Salam and Rojo, arXiv:0804.3755)."""
 
+from functools import lru_cache
 from itertools import chain
 
 import hoppet
@@ -18,6 +19,28 @@ LN_LN_Q_STEP = Y_STEP / 4
 INTERPOLATION_ORDER = -6  # as hoppet's documentation suggests
 # Negative for a variable number of flavours.
 STRUCTURE_FUNCTION_FLAVOURS = -5
+
+
+@lru_cache(maxsize=1)  # hoppet keeps the last ones, and they take a second or more
+def _start_tables(
+    y_max: float, q_min: float, q_max: float, loops: int, thresholds: tuple[float, ...], exact: bool
+) -> None:
+    with quietly():
+        # This call only ever switches on. The matching is quick, so it is always exact.
+        hoppet.SetExactDGLAP(True, exact)
+        if not exact:
+            hoppet.SetSplittingNNLO(hoppet.nnlo_splitting_param)
+        hoppet.SetPoleMassVFN(*thresholds)
+        hoppet.StartExtended(
+            y_max,
+            Y_STEP,
+            q_min,
+            q_max,
+            LN_LN_Q_STEP,
+            loops,
+            INTERPOLATION_ORDER,
+            hoppet.factscheme_MSbar,
+        )
 
 
 def start(
@@ -41,23 +64,9 @@ def start(
     if structure_functions and settings.heavy_quarks == "fonll":
         lowest_q = min(lowest_q, settings.masses[0])  # where FONLL reads off the intrinsic charm
     highest_q = max(q_max, 2 * settings.q0) * 1.1
-    with quietly():
-        # This call only ever switches on. The matching is quick, so it is always exact.
-        hoppet.SetExactDGLAP(True, exact)
-        if not exact:
-            hoppet.SetSplittingNNLO(hoppet.nnlo_splitting_param)
-        hoppet.SetPoleMassVFN(*settings.thresholds)
-        hoppet.StartExtended(
-            y_max,
-            Y_STEP,
-            lowest_q * 0.999,
-            highest_q,
-            LN_LN_Q_STEP,
-            loops,
-            INTERPOLATION_ORDER,
-            hoppet.factscheme_MSbar,
-        )
-        if structure_functions:
+    _start_tables(y_max, lowest_q * 0.999, highest_q, loops, tuple(settings.thresholds), exact)
+    if structure_functions:
+        with quietly():
             hoppet.StartStrFctExtended(
                 settings.loops,
                 STRUCTURE_FUNCTION_FLAVOURS,
