@@ -17,7 +17,8 @@ from partonladder.theory.fk import FLAVOURS
 from posteriors import ladder_of
 from toys import default_config
 
-PLANNED = "x,q2,stat (%)\n0.01,5,3\n0.02,10,3\n0.04,15,3\n"
+# At 3%, too few draws would be left for a forecast to be given.
+PLANNED = "x,q2,stat (%)\n0.01,5,15\n0.02,10,15\n0.04,15,15\n"
 PROBES = [("u", 0.01), ("ubar", 0.01), ("g", 0.01), ("d", 0.3)]
 STEPS = 4  # as both models are certified with
 DRAWS = 2000
@@ -31,10 +32,12 @@ def forecast_refits(outcomes=3):
     Path("planned.csv").write_text(PLANNED)
     studies = {"forecast": {"table": "planned.csv", "observable": "f2_proton"}}
     models = FLEXIBLE_MODELS[:2]
-    chain = Chain(default_config(models=models, studies=studies, sampler={"live_points": 200}))
+    chain = Chain(default_config(models=models, studies=studies))
     config, problem = chain.config, chain.problem
     fitters = {name: chain.fitter(model) for name, model in chain.models.items()}
-    before = {name: fitter.fit("before", STEPS).run for name, fitter in fitters.items()}
+    before = {
+        n: chain.fit_as_if_certified(STEPS, model)[1].run for n, model in chain.models.items()
+    }
     ladder = ladder_of({name: run.log_z for name, run in before.items()})
     drawn = {name: draw(fitters[name], run, config) for name, run in before.items()}
     forecast = Forecast.of(config, ladder, drawn)
@@ -72,7 +75,7 @@ def forecast_refits(outcomes=3):
 
     now = half_widths(mixed.curves[:, 0, *at], mixed.weights[None])[0]
     reweighted = half_widths(mixed.curves[:, 0, *at], mixed.reweighted(whitened, truths)[0])
-    expected = forecast.bands.set_index(["flavour", "x"]).filter(like="width_ratio")
+    expected = forecast.bands.set_index(["flavour", "x"]).filter(regex="width_ratio|draws|status")
     for i, probe in enumerate(PROBES):
         yield {
             "quantity": "{}({})".format(*probe),

@@ -45,6 +45,7 @@ def test_the_ladder_finds_a_planted_correction_and_no_absent_one():
 def test_a_forecast_is_confirmed_by_refits():
     table = pd.DataFrame(forecast.forecast_refits()).set_index("quantity")
     evidences, bands = table[table.error.notna()], table[table.error.isna()]
+    assert set(bands.status) == {"reweighted"}
     assert list(bands.refitted) == pytest.approx(list(bands.reweighted), rel=0.15)
     assert bands.refitted["u(0.01)"] < 0.85  # or no change at all would pass too
     assert ((evidences.refitted - evidences.reweighted).abs() < 3 * evidences.error).all()

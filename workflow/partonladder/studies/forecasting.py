@@ -86,7 +86,8 @@ class Forecast:
 
 
 def _too_few_draws(bands: pd.DataFrame, models: pd.DataFrame) -> list[str]:
-    advice = f"Raise bands.draws, or refit: {HOW_TO_REFIT}"
+    # The live points limit how many of the draws are distinct.
+    advice = f"Raise both bands.draws and sampler.live_points, or refit: {HOW_TO_REFIT}"
     if (bands.status == REFIT).any():
         return [
             f"the planned data leave {bands.effective_draws[0]:.0f} effective draws of the"
