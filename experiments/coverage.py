@@ -12,20 +12,25 @@ from toys import default_config, reference
 
 SETS = ("NNPDF40_nnlo_as_01180", "MSTW2008nlo90cl", "HERAPDF20_NNLO")
 RIGID = ("herapdf", "msht20_order2", "msht20_order4", "msht20")
+ALONE = "msht20_with_tolerance"
 
 
 def published_protons(realisations=24):
-    """By truth and flavour: the default average, that of the best rigid forms, and msht20 alone."""
+    """By truth and flavour: the default average, that of the best rigid forms, and msht20 alone.
+
+    msht20 alone has the average's tolerance, so that their widths differ only by the freedom.
+    """
     sets = [str(reference(f"public/{name}")) for name in SETS]
     wanted = {"realisations": realisations, "lhapdf": sets, "built_in": False}
-    chain = Chain(default_config(foreign_truths=wanted))
+    config = default_config(foreign_truths=wanted)
+    config["models"] = [*config["models"], {"name": ALONE, "form": "msht20", "weight": 0}]
+    chain = Chain(config)
     truths = foreign_truths(chain.config, chain.problem, {})
     flexible = [model.name for model in chain.plan.models if model.config.weight]
-    for averaged, bands in ((flexible, {"average": "average"}), (RIGID, {"average": "rigid"})):
+    for band, averaged in {"average": flexible, "rigid": RIGID, ALONE: [ALONE]}.items():
         entries = [chain.entry(chain.models[name]) for name in averaged]
         table = coverage_tables(chain.foreign_scores(truths, entries))["foreign_truths_each"]
-        table["model"] = table.model.replace(bands)
-        yield from table[table.model.isin([*bands.values(), "msht20"])].to_dict("records")
+        yield from table.query("model == 'average'").assign(model=band).to_dict("records")
 
 
 def narrow_flag(runs=1000, narrowed_runs=40, truths=6):

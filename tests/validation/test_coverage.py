@@ -31,7 +31,7 @@ def test_the_default_average_holds_a_published_proton(protons, truth):
 def test_it_holds_every_flavour_at_a_modest_width_and_a_rigid_average_does_not(protons):
     means = protons.groupby(["model", "flavour"]).mean()
     assert (means.loc["average", LEVELS] >= [0.45, 0.85]).all(axis=None)
-    assert (means.half_width["average"] / means.half_width["msht20"]).mean() <= 1.4
+    assert (means.half_width["average"] / means.half_width[coverage.ALONE]).mean() <= 1.4
     assert (means.loc[("rigid", "all"), LEVELS] < LEAST).all()
 
 
