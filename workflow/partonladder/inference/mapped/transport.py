@@ -64,9 +64,8 @@ class Transport:
 
     def _of_data(self, z: np.ndarray) -> np.ndarray:
         build = partial(compile_map, self.target.projected_residuals, self.shared, z.shape[1])
-        return self.target.compiler.program(self.program, build)(self.shared, z)[
-            :, : len(self.axes)
-        ]
+        program = self.target.compiler.program(self.program, build)
+        return program(self.shared, z)[:, : len(self.axes)]
 
     def _informed(self, z: np.ndarray) -> np.ndarray:
         """The coordinates e along the informed directions, up to their value at the mode."""
